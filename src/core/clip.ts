@@ -1,0 +1,36 @@
+export type Json = string | number | boolean | null | Json[] | { [key: string]: Json };
+
+export type NumberArray = Uint8Array | Int8Array | Int16Array | Int32Array | Float32Array | Float64Array;
+
+/** Rows of equal width in one buffer. */
+export interface Matrix {
+  data: NumberArray;
+  width: number;
+}
+
+/** A cell that a stage adds: a scalar (rank 0), a list (rank 1), or rows of any or equal length (rank 2). */
+export type Value = string | number | bigint | boolean | null | NumberArray | NumberArray[] | Matrix;
+
+/** Mono audio. */
+export interface Audio {
+  samples: Float32Array;
+  rate: number;
+}
+
+/** One utterance. Plain data, because it crosses threads. */
+export interface Clip {
+  id: string;
+  /** The name of the input file that it came from. */
+  shard: string;
+  /** The audio file's bytes, until `decode` replaces them with `audio`. */
+  encoded?: Uint8Array;
+  audio?: Audio;
+  text: string | null;
+  speaker: string | null;
+  /** Seconds: what the metadata claims until the clip is decoded, then the true length. */
+  duration: number | null;
+  /** The source's metadata fields, under the source's own names. */
+  meta: Record<string, unknown>;
+  /** What stages have added, by column name. */
+  columns: Record<string, Value>;
+}

@@ -1,0 +1,35 @@
+import { OptionError } from './errors.js';
+
+export type DataType = 'string' | 'binary' | 'bool' | 'int8' | 'int16' | 'int32' | 'int64' | 'float32' | 'float64';
+
+export interface ColumnType {
+  dtype: DataType;
+  /** 0 for a scalar, 1 for a list, 2 for a list of lists. */
+  rank: 0 | 1 | 2;
+}
+
+/** What every clip holds at one point of a pipeline, known before any byte is read. */
+export interface Layout {
+  audio: 'encoded' | 'decoded';
+  /** The sample rate, once a stage has fixed it. */
+  rate?: number;
+  /** The columns that stages have added. */
+  columns: Record<string, ColumnType>;
+}
+
+export const SOURCE_LAYOUT: Layout = { audio: 'encoded', columns: {} };
+
+/** Throws unless the clips are decoded and, where `rate` is given, at that rate. */
+export function needAudio(layout: Layout, rate?: number): void {
+  if (layout.audio !== 'decoded') throw new OptionError('needs decoded audio; put `- decode: {}` before it');
+  if (rate !== undefined && layout.rate !== rate) {
+    const found = layout.rate === undefined ? '' : `, not ${layout.rate} Hz`;
+    throw new OptionError(`needs audio at ${rate} Hz${found}; put \`- resample: { rate: ${rate} }\` before it`);
+  }
+}
+
+export function addColumns(layout: Layout, columns: Record<string, ColumnType>): Layout {
+  const taken = Object.keys(columns).find((name) => Object.hasOwn(layout.columns, name));
+  if (taken) throw new OptionError(`adds the column \`${taken}\`, which an earlier stage has added already`);
+  return { ...layout, columns: { ...layout.columns, ...columns } };
+}

@@ -1,0 +1,21 @@
+const MiB = 2 ** 20;
+
+/** Input past these is refused before it can exhaust memory. Each is well above real speech data. */
+export const LIMITS = {
+  /** One audio file inside a shard. */
+  entryBytes: 1536 * MiB,
+  /** One JSON or text file inside a shard. */
+  jsonBytes: 16 * MiB,
+  /** The columns read from one parquet row group, uncompressed. */
+  rowGroupBytes: 768 * MiB,
+  channels: 64,
+  minSampleRate: 1000,
+  maxSampleRate: 768_000,
+  /** One decoded clip, in seconds and in samples per channel. */
+  clipSeconds: 4 * 3600,
+  clipSamples: 4 * 3600 * 48_000,
+  /** A pipeline file, before and after its variables and aliases are expanded. */
+  pipelineBytes: 4 * MiB,
+  /** Input files after braces and globs are expanded. */
+  inputFiles: 100_000,
+} as const;

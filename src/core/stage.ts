@@ -1,0 +1,49 @@
+import type { Clip, Json } from './clip.js';
+import type { Component } from './component.js';
+import type { Context, Device } from './context.js';
+import type { Layout } from './layout.js';
+import type { Drop } from './reasons.js';
+
+type Verdict = Drop | undefined;
+
+/**
+ * A running stage. It changes clips in place. `each` drops a clip by returning a `Drop` or throwing a `Rejection`;
+ * `batch` by returning a verdict per clip. Any other error ends the run.
+ */
+export type Processor =
+  // biome-ignore lint/suspicious/noConfusingVoidType: a stage that never drops a clip need not return anything
+  | { each(clip: Clip): Verdict | void | Promise<Verdict | void> }
+  // biome-ignore lint/suspicious/noConfusingVoidType: as above
+  | { batch(clips: Clip[]): Promise<Verdict[] | void> };
+
+export interface Prepared<Assets> {
+  /** Handed to `open` in every worker, so plain data: paths of downloaded files, say. */
+  assets: Assets;
+  /** Everything that decides the stage's values, in place of its options: a model's checksum rather than its path. */
+  settings: Json;
+  /** Facts for the dataset card that may change without changing a value, such as a model's name and revision. */
+  provenance?: Record<string, string>;
+}
+
+export interface StageSpec<Options = unknown, Assets = unknown> extends Component<Options> {
+  /** `import.meta.url` of the file whose default export this is. Workers load the stage from there. */
+  module: string;
+  /** `anywhere` is light enough for the main thread, `cpu` needs a worker, `device` runs on the chosen device. */
+  runs: 'anywhere' | 'cpu' | 'device';
+  /** It neither reads nor changes text or metadata, so a filter on those may run ahead of it. */
+  audioOnly?: boolean;
+  /** For a stage that parses untrusted bytes: the seconds a clip may take. A hang or crash then costs only that clip. */
+  timeout?(clip: Clip): number;
+  /** The metadata fields that it reads. */
+  fields?(options: Options): string[];
+  /** What clips hold after it. Throws an `OptionError` if `input` lacks something that it needs. */
+  plan(options: Options, input: Layout): Layout;
+  /** Runs once on the main thread, before any input is read. */
+  prepare?(options: Options, context: Context): Promise<Prepared<Assets>>;
+  /** Runs once in every thread that hosts the stage. */
+  open(options: Options, assets: Assets, device: Device): Processor | Promise<Processor>;
+}
+
+export const defineStage = <Options, Assets = undefined>(
+  spec: StageSpec<Options, Assets>,
+): StageSpec<Options, Assets> => spec;

@@ -1,0 +1,37 @@
+import { RunError } from './errors.js';
+
+/** A file that a store has taken but does not show yet. It holds no bytes that could be large. */
+export interface Staged {
+  path: string;
+}
+
+export interface Change {
+  /** A store that cannot add them all at once adds them in this order. */
+  add: Staged[];
+  remove: string[];
+  message: string;
+}
+
+/**
+ * The store changed since it was last seen: someone else committed, or our commit landed although its answer was lost.
+ * `list` and `read` now show the new state, and the staged files are still good for another commit.
+ */
+export class Conflict extends RunError {}
+
+/** Where an output lives: a folder or a Hub repository. Paths are relative, with forward slashes. */
+export interface Store {
+  /** For messages, and what `wavemill verify` takes. */
+  location: string;
+  /** Limits that the runtime keeps to, where the store has any. */
+  quota?: { commitsPerHour: number; filesPerCommit: number; filesPerFolder: number };
+  /** Creates the place if need be and claims it for writing. `list` and `read` work without it. */
+  acquire(): Promise<void>;
+  /** Every file below `folder` ('' for all), at any depth, less the store's own housekeeping. None if it is absent. */
+  list(folder: string): Promise<string[]>;
+  read(path: string): Promise<Uint8Array | undefined>;
+  /** Takes a file's bytes, so that the caller can let go of them. Several calls may be under way at once. */
+  stage(path: string, bytes: Uint8Array): Promise<Staged>;
+  /** Makes a change durable and visible, or throws a `Conflict`. One call at a time. */
+  commit(change: Change): Promise<void>;
+  release(): Promise<void>;
+}
