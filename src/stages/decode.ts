@@ -1,0 +1,40 @@
+import { z } from 'zod';
+import { OptionError, Rejection } from '../core/errors.js';
+import { LIMITS } from '../core/limits.js';
+import { defineStage } from '../core/stage.js';
+
+const BASE_SECONDS = 20;
+/** Opus at 6 kbit/s has the most work per byte, and decodes some twenty times as fast as this. */
+const SLOWEST_BYTES_PER_SECOND = 20_000;
+
+export default defineStage({
+  name: 'decode',
+  description: 'Decodes mp3, FLAC, WAV, Ogg Vorbis and Opus to mono, at the rate of the file.',
+  options: z.strictObject({
+    channel: z
+      .int()
+      .min(0)
+      .max(LIMITS.channels - 1)
+      .optional()
+      .describe('The one channel to keep, from 0. By default all channels are averaged.'),
+  }),
+  module: import.meta.url,
+  runs: 'cpu',
+  audioOnly: true,
+  timeout: (clip) => BASE_SECONDS + (clip.encoded?.length ?? 0) / SLOWEST_BYTES_PER_SECOND,
+  plan(_options, input) {
+    if (input.audio === 'decoded') throw new OptionError('the audio is decoded already; remove this stage');
+    return { ...input, audio: 'decoded' };
+  },
+  async open({ channel }) {
+    const { decodeAudio } = await import('../audio/decode.js');
+    return {
+      async each(clip) {
+        if (!clip.encoded) throw new Rejection('missing_audio', 'the row has no audio file');
+        clip.audio = await decodeAudio(clip.encoded, channel);
+        clip.duration = clip.audio.samples.length / clip.audio.rate;
+        delete clip.encoded;
+      },
+    };
+  },
+});
