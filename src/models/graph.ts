@@ -1,0 +1,60 @@
+import type { Attributes, ElementType, Model, TensorData } from './onnx.js';
+
+/** The name of a tensor in a graph. */
+export type Value = string;
+
+/** Builds an ONNX model, one operator at a time. */
+export class Graph {
+  readonly model: Model = { inputs: [], outputs: [], nodes: [], constants: [] };
+  #names = 0;
+
+  #name(stem: string): Value {
+    return `${stem}_${this.#names++}`;
+  }
+
+  input(type: ElementType, shape: (number | string)[]): Value {
+    const name = this.#name('input');
+    this.model.inputs.push({ name, type, shape });
+    return name;
+  }
+
+  output(value: Value): Value {
+    this.model.outputs.push({ name: value, type: 'float32' });
+    return value;
+  }
+
+  constant(data: TensorData, shape: number[] = [data.length]): Value {
+    const name = this.#name('constant');
+    this.model.constants.push({ name, shape, data });
+    return name;
+  }
+
+  scalar(value: number): Value {
+    return this.constant(Float32Array.of(value), []);
+  }
+
+  integers(values: number[]): Value {
+    return this.constant(BigInt64Array.from(values, BigInt));
+  }
+
+  op(op: string, inputs: Value[], attributes: Attributes = {}): Value {
+    const output = this.#name(op);
+    this.model.nodes.push({ op, inputs, outputs: [output], attributes });
+    return output;
+  }
+
+  /** Cuts `value` into equal parts along `axis`. */
+  split(value: Value, parts: number, axis: number): Value[] {
+    const outputs = Array.from({ length: parts }, () => this.#name('Split'));
+    this.model.nodes.push({ op: 'Split', inputs: [value], outputs, attributes: { axis, num_outputs: parts } });
+    return outputs;
+  }
+
+  reshape(value: Value, shape: number[]): Value {
+    return this.op('Reshape', [value, this.integers(shape)]);
+  }
+
+  transpose(value: Value, perm: number[]): Value {
+    return this.op('Transpose', [value], { perm });
+  }
+}

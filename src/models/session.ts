@@ -1,0 +1,35 @@
+import type { Device } from '../core/context.js';
+import { setRuntimeEnvironment } from './environment.js';
+import { encodeModel, type Model, type TensorData, typeOf } from './onnx.js';
+
+export type Feeds = Record<string, { data: TensorData; shape: number[] }>;
+
+/** A graph that is ready to run. A call blocks its thread. */
+export type Session = (feeds: Feeds) => Promise<Record<string, Float32Array>>;
+
+/** Makes a session of a model, on some device. */
+export type Compile = (model: Model) => Promise<Session>;
+
+export function compileFor({ provider, index }: Device): Compile {
+  return async (model) => {
+    setRuntimeEnvironment();
+    const { InferenceSession, Tensor } = await import('onnxruntime-node');
+    const { bytes, externalData } = encodeModel(model);
+    const session = await InferenceSession.create(bytes, {
+      executionProviders: [provider === 'cuda' ? { name: provider, deviceId: index } : provider],
+      externalData,
+      // One single-threaded session per core is faster than one session on all cores.
+      intraOpNumThreads: 1,
+      // Failures are thrown; its own log would only break into the progress display.
+      logSeverityLevel: 4,
+    });
+    return async (feeds) => {
+      const inputs = Object.entries(feeds).map(([name, { data, shape }]) => [
+        name,
+        new Tensor(typeOf(data), data, shape),
+      ]);
+      const outputs = await session.run(Object.fromEntries(inputs));
+      return Object.fromEntries(Object.entries(outputs).map(([name, { data }]) => [name, data as Float32Array]));
+    };
+  };
+}
