@@ -29,6 +29,8 @@ export interface Clip {
   speaker: string | null;
   /** Seconds: what the metadata claims until the clip is decoded, then the true length. */
   duration: number | null;
+  /** The dataset split that it goes to; `train` unless a stage says otherwise. */
+  split?: string;
   /** The source's metadata fields, under the source's own names. */
   meta: Record<string, unknown>;
   /** What stages have added, by column name. */

@@ -1,6 +1,17 @@
 import { OptionError } from './errors.js';
 
-export type DataType = 'string' | 'binary' | 'bool' | 'int8' | 'int16' | 'int32' | 'int64' | 'float32' | 'float64';
+export const DATA_TYPES = [
+  'string',
+  'binary',
+  'bool',
+  'int8',
+  'int16',
+  'int32',
+  'int64',
+  'float32',
+  'float64',
+] as const;
+export type DataType = (typeof DATA_TYPES)[number];
 
 export interface ColumnType {
   dtype: DataType;

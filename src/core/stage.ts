@@ -34,6 +34,11 @@ export interface StageSpec<Options = unknown, Assets = unknown> extends Componen
   audioOnly?: boolean;
   /** For a stage that parses untrusted bytes: the seconds a clip may take. A hang or crash then costs only that clip. */
   timeout?(clip: Clip): number;
+  /**
+   * For a stage that only judges rows: divides its work into what needs no audio, which the planner moves ahead of
+   * `audioOnly` stages, and what has to wait until the clip is decoded. `decoded` says whether it is already.
+   */
+  divide?(options: Options, decoded: boolean): { early?: Options; late?: Options };
   /** The metadata fields that it reads. */
   fields?(options: Options): string[];
   /** What clips hold after it. Throws an `OptionError` if `input` lacks something that it needs. */

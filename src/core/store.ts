@@ -6,7 +6,7 @@ export interface Staged {
 }
 
 export interface Change {
-  /** A store that cannot add them all at once adds them in this order. */
+  /** A store that cannot make the whole change at once removes first, and adds the last of these last. */
   add: Staged[];
   remove: string[];
   message: string;

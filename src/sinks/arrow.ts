@@ -1,0 +1,11 @@
+import { defineSink } from '../core/sink.js';
+import { folderStore } from '../io/folder-store.js';
+import { FORMATS } from './formats.js';
+import { folderOptions } from './options.js';
+
+export default defineSink({
+  name: 'arrow',
+  description: 'Writes Arrow files to a folder that opens with `datasets.load_dataset` and `datasets.load_from_disk`.',
+  options: folderOptions,
+  open: async ({ path }, context) => ({ store: folderStore(path, context), format: await FORMATS.arrow() }),
+});
