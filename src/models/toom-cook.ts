@@ -15,7 +15,9 @@ const POINTS = new Map([
 
 /** The coefficients of the product of (x - root), lowest first. */
 function polynomial(roots: number[]): number[] {
-  return roots.reduce((poly, root) => [0, ...poly].map((shifted, i) => shifted - root * (poly[i] ?? 0)), [1]);
+  let product = [1];
+  for (const root of roots) product = [0, ...product].map((shifted, i) => shifted - root * (product[i] ?? 0));
+  return product;
 }
 
 /** Per point: the factors for a block's input rows, for the taps, and for the product's share in each output. */

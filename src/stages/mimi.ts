@@ -1,0 +1,100 @@
+import { z } from 'zod';
+import type { Clip } from '../core/clip.js';
+import { OptionError } from '../core/errors.js';
+import { addColumns, needAudio } from '../core/layout.js';
+import type { Drop } from '../core/reasons.js';
+import { defineStage } from '../core/stage.js';
+import { hopOf, MIMI_RATE, type MimiConfig, readMimiConfig } from '../models/mimi-config.js';
+
+const CONFIG = 'config.json';
+const WEIGHTS = 'model.safetensors';
+/** Clips share tiles, so a value that overflowed in one would spoil its neighbours. */
+const LOUDEST = 2 ** 32;
+
+const options = z.strictObject({
+  model: z
+    .string()
+    .min(1)
+    .default('kyutai/mimi')
+    .describe('A Hub model, or a folder with its config.json and model.safetensors'),
+  codebooks: z.int().min(1).max(32).default(8).describe('How many codebooks to compute'),
+  window: z
+    .union([z.int().min(1).max(8000), z.literal('none')], 'must be a number of steps from 1 to 8000, or `none`')
+    .optional()
+    .describe(
+      "How many 40 ms steps attention sees: by default the checkpoint's, 250 for kyutai/mimi. `none` sees the whole clip, as transformers 4 does",
+    ),
+});
+
+interface Assets {
+  config: MimiConfig;
+  weights: string;
+  window: number | 'none';
+}
+
+function check(samples: Float32Array, { config, window }: Assets): Drop | undefined {
+  if (samples.length === 0) return { reason: 'empty_audio', detail: 'there are no samples to encode' };
+  const longest = config.max_position_embeddings * hopOf(config);
+  if (window === 'none' && samples.length > longest) {
+    const detail = `\`window: none\` takes clips of up to ${longest / MIMI_RATE} s; the default window takes any length`;
+    return { reason: 'too_large', detail };
+  }
+  for (let i = 0; i < samples.length; i++) {
+    if (!(Math.abs(samples[i]!) <= LOUDEST))
+      return { reason: 'undecodable_audio', detail: `sample ${i} is ${samples[i]}` };
+  }
+  return undefined;
+}
+
+export default defineStage<z.infer<typeof options>, Assets>({
+  name: 'mimi',
+  description: 'Encodes 24 kHz audio with the Mimi codec, and adds `codes`, indexed [codebook][frame]',
+  options,
+  module: import.meta.url,
+  runs: 'device',
+  audioOnly: true,
+
+  plan(_, input) {
+    needAudio(input, MIMI_RATE);
+    return addColumns(input, { codes: { dtype: 'int16', rank: 2 } });
+  },
+
+  async prepare({ model, codebooks, window: chosen }, context) {
+    const { fetchModel } = await import('../io/models.js');
+    const { paths, checksum, revision } = await fetchModel(model, [CONFIG, WEIGHTS], context);
+    const config = await readMimiConfig(paths[CONFIG]!);
+    if (codebooks > config.num_quantizers) {
+      throw new OptionError(`${model} has only ${config.num_quantizers} codebooks`, ['codebooks']);
+    }
+    const window = chosen ?? config.sliding_window;
+    return {
+      assets: { config, weights: paths[WEIGHTS]!, window },
+      settings: { checksum, codebooks, window },
+      provenance: { model, ...(revision && { revision }) },
+    };
+  },
+
+  async open({ codebooks }, assets, device) {
+    const [{ withSafetensors }, { openMimi }, { MIMI_PLANS }, { compileFor }] = await Promise.all([
+      import('../formats/safetensors.js'),
+      import('../models/mimi.js'),
+      import('../models/mimi-plans.js'),
+      import('../models/session.js'),
+    ]);
+    const window = assets.window === 'none' ? Number.POSITIVE_INFINITY : assets.window;
+    const encode = await withSafetensors(assets.weights, (weights) =>
+      openMimi({ config: assets.config, weights, codebooks, window }, MIMI_PLANS[device.provider], compileFor(device)),
+    );
+    return {
+      async batch(clips) {
+        const samplesOf = (clip: Clip) => clip.audio!.samples;
+        const verdicts = clips.map((clip) => check(samplesOf(clip), assets));
+        const kept = clips.filter((_, i) => !verdicts[i]);
+        for (const [i, data] of (await encode(kept.map(samplesOf))).entries()) {
+          kept[i]!.columns.codes = { data, width: data.length / codebooks };
+        }
+        return verdicts;
+      },
+    };
+  },
+});
