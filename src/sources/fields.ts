@@ -1,0 +1,160 @@
+import { z } from 'zod';
+import type { Clip, Json } from '../core/clip.js';
+import { Rejection } from '../core/errors.js';
+import type { Drop } from '../core/reasons.js';
+import { decodeText } from './metadata.js';
+
+const name = z.string().min(1);
+
+export const fieldsOption = z
+  .strictObject({
+    id: name.nullish().describe("The row's id. By default `id` or `_id`; failing that, or with null, its key or place"),
+    audio: name.optional().describe("The audio: a column, or the ending of a file's name in a tar, such as `flac`"),
+    text: name.nullish().describe('The transcript. By default `text` or `txt`; null for audio without transcripts'),
+    speaker: name.nullish().describe('The speaker. By default `speaker`; null to leave it out'),
+    duration: name.nullish().describe('The length in seconds. By default `duration`; null to leave it out'),
+  })
+  .default({})
+  .describe("The data's own names for these fields, where they differ. A dotted path names a nested field");
+
+export type Fields = z.infer<typeof fieldsOption>;
+export type Role = keyof Fields;
+
+/** The `settings` of a source whose rows depend on `fields` alone. */
+export const settingsOf = ({ fields }: { fields: Fields }): Json => ({ fields: { ...fields } as Json });
+
+/** What a pipeline reads of each row. */
+export interface Selection {
+  fields: Fields;
+  /** The names to put in `clip.meta`. */
+  meta: string[];
+}
+
+type Values = Record<string, unknown>;
+
+/** One row's metadata, as a source found it. */
+export interface Row {
+  shard: string;
+  /** The id of a row that has none of its own. */
+  key: string;
+  values: Values;
+  /** The row's field names, for an error message. */
+  names(): string[];
+  /** `values` with each number as the string that the file spells it with, where parsing may have lost digits. */
+  spelled?(): Values;
+}
+
+export type Verdict = { clip: Clip } | { id: string; drop: Drop };
+
+const USUAL_NAMES: Record<Role, string[]> = {
+  id: ['id', '_id', '__key__'],
+  audio: ['mp3', 'audio', 'flac', 'wav', 'ogg', 'opus'],
+  text: ['text', 'txt'],
+  speaker: ['speaker'],
+  duration: ['duration'],
+};
+
+export const ROLES = Object.keys(USUAL_NAMES) as Role[];
+
+/** The names that may hold a role's value, best first. */
+export function namesFor(role: Role, fields: Fields): string[] {
+  const mapped = fields[role];
+  if (mapped === undefined) return USUAL_NAMES[role];
+  return mapped === null ? [] : [mapped];
+}
+
+/** The names that the user gave, and so expects the data to have. */
+export const givenNames = ({ fields, meta }: Selection): string[] =>
+  [...Object.values(fields), ...meta].filter((given) => typeof given === 'string');
+
+/** Where a name is looked for. WebDataset, and parquet converted from it, keep their metadata under `json`. */
+export const pathsOf = (field: string): string[] => [field, `json.${field}`];
+
+/** The value at a dotted path, whose dots may also be part of a key. Below a null, all is null. */
+function valueAt(value: unknown, path: string): unknown {
+  if (value === null) return null;
+  if (typeof value !== 'object') return undefined;
+  if (Object.hasOwn(value, path)) return (value as Values)[path];
+  for (let dot = path.indexOf('.'); dot >= 0; dot = path.indexOf('.', dot + 1)) {
+    const head = path.slice(0, dot);
+    if (Object.hasOwn(value, head)) return valueAt((value as Values)[head], path.slice(dot + 1));
+  }
+  return undefined;
+}
+
+/** The first value under these names that is not null; else null if the row has one of them, or undefined. */
+export function lookUp(values: Values, names: string[]): unknown {
+  let found: null | undefined;
+  for (const path of names.flatMap(pathsOf)) {
+    const value = valueAt(values, path);
+    if (value === null) found = null;
+    else if (value !== undefined) return value;
+  }
+  return found;
+}
+
+export function listNames(names: string[]): string {
+  const shown = names.slice(0, 40).map((each) => each.slice(0, 100));
+  return shown.join(', ') + (names.length > shown.length ? ` and ${names.length - shown.length} more` : '') || 'none';
+}
+
+function stringOf(row: Row, role: Role, fields: Fields): string | null | undefined {
+  const names = namesFor(role, fields);
+  const value = lookUp(row.values, names);
+  if (value === null || value === undefined) return value;
+  if (value instanceof Uint8Array) return decodeText(value, `the ${role}`);
+  if (typeof value === 'number' && row.spelled) return String(lookUp(row.spelled(), names));
+  if (typeof value !== 'object') return Number.isNaN(value) ? null : String(value);
+  const [kind, part] = Array.isArray(value) ? ['a list', '0'] : ['an object', Object.keys(value)[0] ?? 'NAME'];
+  const field = names.find((each) => lookUp(row.values, [each]) === value);
+  throw new Rejection(
+    'bad_metadata',
+    `${field} is ${kind}, not text. Name a part of it, as in \`fields: { ${role}: ${field}.${part} }\``,
+  );
+}
+
+/** Anything but a plausible number counts as unknown, since decoding finds the true length anyway. */
+function durationOf(row: Row, fields: Fields): number | null {
+  const value = lookUp(row.values, namesFor('duration', fields));
+  const seconds = typeof value === 'string' && value.trim() !== '' ? Number(value) : value;
+  return typeof seconds === 'number' && Number.isFinite(seconds) && seconds >= 0 ? seconds : null;
+}
+
+function metaOf(row: Row, names: string[]): Values {
+  const entries = names.map((field) => {
+    const value = lookUp(row.values, [field]);
+    if (!row.spelled || !Number.isInteger(value) || Number.isSafeInteger(value)) return [field, value];
+    const digits = String(lookUp(row.spelled(), [field]));
+    return [field, /^-?\d+$/.test(digits) ? BigInt(digits) : value];
+  });
+  return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
+}
+
+/** Turns a `Rejection` into the row's verdict, and throws anything else on. */
+export function rejected(id: string, error: unknown): Verdict {
+  if (!(error instanceof Rejection)) throw error;
+  return { id, drop: { reason: error.reason, detail: error.message } };
+}
+
+export const idOf = (verdict: Verdict): string => ('clip' in verdict ? verdict.clip.id : verdict.id);
+
+/** Makes a clip of a row. The source adds the audio. */
+export function clipOf(row: Row, { fields, meta }: Selection): Verdict {
+  let id = row.key;
+  try {
+    id = stringOf(row, 'id', fields) || id;
+    const text = fields.text === null ? null : stringOf(row, 'text', fields);
+    if (text === undefined) {
+      throw new Rejection(
+        'missing_text',
+        `no field named ${namesFor('text', fields).join(' or ')}; the row has: ${listNames(row.names())}. ` +
+          'Name the transcript with `fields: { text: NAME }`, or set `fields: { text: null }` if there is none',
+      );
+    }
+    const speaker = stringOf(row, 'speaker', fields) ?? null;
+    const duration = durationOf(row, fields);
+    return { clip: { id, shard: row.shard, text, speaker, duration, meta: metaOf(row, meta), columns: {} } };
+  } catch (error) {
+    return rejected(id, error);
+  }
+}

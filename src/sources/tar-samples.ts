@@ -1,0 +1,154 @@
+import { Rejection } from '../core/errors.js';
+import { LIMITS } from '../core/limits.js';
+import type { TarMember } from '../formats/tar.js';
+import {
+  clipOf,
+  givenNames,
+  idOf,
+  lookUp,
+  namesFor,
+  type Row,
+  rejected,
+  type Selection,
+  type Verdict,
+} from './fields.js';
+import { decodeText, type ParsedJson, parseJson } from './metadata.js';
+
+/** With formats that `decode` lacks, so that such a clip is rejected for its format and not as missing. */
+const AUDIO_ENDINGS = new Set(
+  'wav wave flac mp3 ogg oga opus m4a mp4 aac webm mka wma aif aiff au sph amr caf w64 wv ape'.split(' '),
+);
+const MACOS_SIDECAR = /(^|\/)(\._[^/]*$|__MACOSX\/)/;
+const PAPERWORK = /(^|\/)(readme|licen[cs]e|notice|copying|changelog|citation|dataset_infos?|metadata)$/i;
+
+/** A tar member that belongs to a sample. */
+export interface Part extends TarMember {
+  /** What the parts of one sample share: the name without its ending. */
+  key: string;
+  /** In lower case. */
+  ending: string;
+  /** `audio` for any audio, otherwise the ending. */
+  kind: string;
+}
+
+export type Load = (part: Part) => Promise<Uint8Array>;
+
+const limitOf = (part: Part): number => (part.kind === 'audio' ? LIMITS.entryBytes : LIMITS.jsonBytes);
+
+/** Why a part's content is not read. */
+function faultOf(part: Part): Rejection | undefined {
+  if (part.type !== 'file') {
+    return new Rejection(
+      part.kind === 'audio' ? 'missing_audio' : 'bad_metadata',
+      `${part.name} is a link or a special file. Pack the tar with --dereference --hard-dereference`,
+    );
+  }
+  if (part.size <= limitOf(part)) return undefined;
+  return new Rejection('too_large', `${part.name} has ${part.size} bytes, and the limit is ${limitOf(part)}`);
+}
+
+export const isReadable = (part: Part): boolean => faultOf(part) === undefined;
+
+/** A lone file that is no row: a README or the like, or a symbolic link that is just another name. */
+export function isStray([part, ...others]: Part[]): boolean {
+  return others.length === 0 && (part!.type === 'symlink' || (part!.kind !== 'audio' && PAPERWORK.test(part!.key)));
+}
+
+/** What the files in a tar mean, given the fields that the pipeline reads. */
+export class SampleFormat {
+  /** Any name that the user gave may be a file's ending as well as a field of the JSON. Longest first. */
+  private readonly givenEndings: string[];
+
+  constructor(
+    private readonly shard: string,
+    private readonly selection: Selection,
+  ) {
+    this.givenEndings = givenNames(selection)
+      .map((name) => name.toLowerCase())
+      .sort((a, b) => b.length - a.length);
+  }
+
+  /** Undefined for a member that no row needs. */
+  partOf(member: TarMember): Part | undefined {
+    const path = member.name.replace(/^(\.?\/)+/, '');
+    const base = path.slice(path.lastIndexOf('/') + 1).toLowerCase();
+    if (!base.includes('.') || MACOS_SIDECAR.test(path)) return undefined;
+    const given = this.givenEndings.find((name) => base.endsWith(`.${name}`));
+    const ending = given ?? base.slice(base.lastIndexOf('.') + 1);
+    const { audio, text } = this.selection.fields;
+    const isAudio = audio === undefined ? AUDIO_ENDINGS.has(ending) : ending === audio.toLowerCase();
+    if (!isAudio && !given && ending !== 'json' && !(ending === 'txt' && text === undefined)) return undefined;
+    return { ...member, key: path.slice(0, -ending.length - 1), ending, kind: isAudio ? 'audio' : ending };
+  }
+
+  /** Whether these parts have the audio, the transcript and, unless their JSON has come, every field asked for. */
+  async suffices(parts: Part[], load: Load): Promise<boolean> {
+    if (!parts.some((part) => part.kind === 'audio')) return false;
+    const { fields, meta } = this.selection;
+    try {
+      const { values } = await this.rowOf(parts, load);
+      if (fields.text !== null && lookUp(values, namesFor('text', fields)) === undefined) return false;
+      const asked = givenNames({ fields: { ...fields, audio: undefined }, meta });
+      return 'json' in values || asked.every((name) => lookUp(values, [name]) !== undefined);
+    } catch (error) {
+      if (error instanceof Rejection) return true;
+      throw error;
+    }
+  }
+
+  /** `reach` says how far the search for other parts went, as in "in the tar". */
+  async verdictOf(parts: Part[], load: Load, reach: string): Promise<Verdict> {
+    let id = parts[0]!.key;
+    const names = () => parts.map((part) => part.name).join(', ');
+    try {
+      const [audio, ...rivals] = parts.filter((part) => part.kind === 'audio');
+      const verdict = await this.rowOf(parts, load).then(
+        (row) => clipOf(row, this.selection),
+        (error) => rejected(id, error),
+      );
+      id = idOf(verdict);
+      if (!audio) {
+        const wanted = this.selection.fields.audio ?? 'audio';
+        throw new Rejection('missing_audio', `${names()} has no ${wanted} file of the same name ${reach}`);
+      }
+      if (rivals.length > 0) {
+        throw new Rejection('ambiguous', `${names()}: choose one, as in \`fields: { audio: ${audio.ending} }\``);
+      }
+      const fault = faultOf(audio);
+      if (fault) throw fault;
+      if ('clip' in verdict) verdict.clip.encoded = await load(audio);
+      else if (parts.length === 1) {
+        verdict.drop.detail = `${audio.name} has no metadata file of the same name ${reach}: ${verdict.drop.detail}`;
+      }
+      return verdict;
+    } catch (error) {
+      return rejected(id, error);
+    }
+  }
+
+  private async rowOf(parts: Part[], load: Load): Promise<Row> {
+    const key = parts[0]!.key;
+    const files: Record<string, unknown> = { __key__: key };
+    let json: ParsedJson | undefined;
+    for (const part of parts) {
+      if (part.kind === 'audio') continue;
+      const fault = faultOf(part);
+      if (fault) throw fault;
+      const text = decodeText(await load(part), part.name);
+      if (part.ending === 'json') json = parseJson(text, part.name);
+      else files[givenNames(this.selection).find((name) => name.toLowerCase() === part.ending) ?? part.ending] = text;
+    }
+    const row = { shard: this.shard, key, names: () => parts.map((part) => part.ending) };
+    if (!json) return { ...row, values: files };
+    const { value, spelled } = json;
+    if (typeof value !== 'object' || value === null || Array.isArray(value)) {
+      throw new Rejection('bad_metadata', `${key}.json does not hold a JSON object`);
+    }
+    return {
+      ...row,
+      values: { ...files, json: value },
+      names: () => [...Object.keys(value), ...row.names().filter((ending) => ending !== 'json')],
+      spelled: () => ({ ...files, json: spelled() }),
+    };
+  }
+}

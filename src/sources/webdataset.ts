@@ -1,0 +1,19 @@
+import { z } from 'zod';
+import { defineSource } from '../core/source.js';
+import { inputOptions, listInputs } from '../io/inputs.js';
+import { fieldsOption, settingsOf } from './fields.js';
+
+export default defineSource({
+  name: 'webdataset',
+  description: 'Reads tar or tar.gz shards in which each audio file has a `.json` or `.txt` of the same name',
+  options: z.strictObject({ ...inputOptions, fields: fieldsOption }),
+  settings: settingsOf,
+  async open(options, meta, context) {
+    const [files, { tarEntries }] = await Promise.all([listInputs(options, context), import('./tar-entries.js')]);
+    return {
+      shards: files.map(({ name, size, version }) => ({ name, size, version })),
+      read: (index, cursor, signal) => tarEntries(files[index]!, { fields: options.fields, meta }, cursor, signal),
+      close: async () => {},
+    };
+  },
+});
