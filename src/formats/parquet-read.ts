@@ -16,8 +16,7 @@ export interface RowGroup {
   bytes: number;
 }
 
-/** Whether a dotted path is `parent` or lies below it. */
-export const isWithin = (path: string, parent: string): boolean => path === parent || path.startsWith(`${parent}.`);
+const isWithin = (path: string, parent: string): boolean => path === parent || path.startsWith(`${parent}.`);
 
 const narrow = (value: bigint): number | bigint => (Number.isSafeInteger(Number(value)) ? Number(value) : value);
 
@@ -85,6 +84,14 @@ export class ParquetReader {
       },
     });
     return new ParquetReader(await ParquetFile.fromFile({ size, slice } as unknown as Blob), size);
+  }
+
+  /** The leaf columns needed for the value at a dotted path, which may lead into a list or a map. */
+  columnsAt(path: string): string[] {
+    return this.columns.filter((column) => {
+      const collection = /^(.+?)\.(list|key_value)\./.exec(column)?.[1];
+      return isWithin(column, path) || (collection !== undefined && isWithin(path, collection));
+    });
   }
 
   groups(columns: string[]): RowGroup[] {

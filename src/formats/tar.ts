@@ -75,26 +75,27 @@ export class TarReader {
     });
 
     let total = this.start;
+    // How many zeros end what has come after the last member.
     let zeros = 0;
     for await (const chunk of this.uncompressed()) {
-      const last = chunk.findLastIndex((byte) => byte !== 0);
-      zeros = last < 0 ? zeros + chunk.length : chunk.length - 1 - last;
-      total += chunk.length;
       await new Promise<void>((resolve) => {
         wake = resolve;
         parser.write(chunk);
       });
+      const tail = chunk.subarray(Math.max(0, end - total));
+      const last = tail.findLastIndex((byte) => byte !== 0);
+      zeros = (last < 0 && end <= total ? zeros : 0) + tail.length - 1 - last;
+      total += chunk.length;
       for (let member = ready.shift(); member; member = ready.shift()) yield member;
       if (failure && end === 0) throw this.error('is not a tar or tar.gz file. Check that `files` names tar shards');
       if (failure) throw this.damaged(`is damaged after byte ${end}: it has no valid tar header there`);
     }
 
     // tar-stream takes a tar that stops between two members for a whole one.
-    const trailer = Math.min(zeros, total - end);
     if (total === 0) throw this.damaged('is empty');
     if (total < BLOCK) throw this.damaged(`is not a tar, or is cut short: it has only ${total} bytes`);
-    if (trailer < TRAILER) throw this.damaged(`is cut short: the tar stops after ${total} bytes, before its end mark`);
-    if (trailer > MAX_PADDING) throw this.damaged(`is cut short: its last ${zeros} bytes are all zero`);
+    if (zeros < TRAILER) throw this.damaged(`is cut short: the tar stops after ${total} bytes, before its end mark`);
+    if (zeros > MAX_PADDING) throw this.damaged(`is cut short: its last ${zeros} bytes are all zero`);
   }
 
   private async *uncompressed(): AsyncGenerator<Uint8Array> {

@@ -1,7 +1,7 @@
 import { ShardError } from '../core/errors.js';
 import { LIMITS } from '../core/limits.js';
 import type { Entry } from '../core/source.js';
-import { isWithin, type ParquetReader } from '../formats/parquet-read.js';
+import type { ParquetReader } from '../formats/parquet-read.js';
 import {
   clipOf,
   givenNames,
@@ -21,8 +21,7 @@ const MiB = 2 ** 20;
 /** The columns to fetch. Throws if the file lacks one that the user named. */
 function columnsFor(file: ParquetReader, shard: string, selection: Selection): string[] {
   const { fields, meta } = selection;
-  const find = (name: string) =>
-    file.columns.filter((column) => pathsOf(name).some((path) => isWithin(column, path) || isWithin(path, column)));
+  const find = (name: string) => pathsOf(name).flatMap((path) => file.columnsAt(path));
   const missing = givenNames(selection).filter((name) => find(name).length === 0);
   if (missing.length > 0) {
     throw new ShardError(

@@ -85,7 +85,8 @@ export class Pairing {
     const begun = earlier.find((sample) => !hasEnding(sample, head));
     if (begun === earlier[0]) {
       const parts = extend(begun ?? [], mates);
-      if (await this.isWhole(parts)) {
+      const isLast = this.ended && !this.failure && parts.includes(mates.at(-1)!);
+      if (isLast || (await this.isWhole(parts))) {
         if (begun) this.waiting.remove(begun);
         return parts;
       }
@@ -97,10 +98,16 @@ export class Pairing {
   /** Nothing in a tar says that a sample is over, so this also judges whether another part is likely to come. */
   private async isWhole(parts: Part[]): Promise<boolean> {
     const kinds = new Set(parts.map((part) => part.kind));
-    const lacking = this.ahead.filter((part) => !kinds.has(part.kind));
-    if (lacking.length > 1) return false;
+    // Where files of a kind that this sample lacks lie apart from their audio, its own may be elsewhere too.
+    const loose = this.ahead.filter((part, index) => !kinds.has(part.kind) && !this.isBesideAudio(index));
+    if (loose.length > 2) return false;
     const packedTogether = parts.every((part) => this.ahead.slice(0, NEAR_PARTS).includes(part));
     return (packedTogether || kinds.has('json')) && this.suffices(parts);
+  }
+
+  private isBesideAudio(index: number): boolean {
+    const { key } = this.ahead[index]!;
+    return this.ahead.slice(Math.max(0, index - 2), index + 3).some((part) => part.key === key && part.kind === 'audio');
   }
 }
 
