@@ -27,7 +27,8 @@ function plain(value: unknown, type: DataType): unknown {
   if (typeof value !== 'object') return value;
   if (value instanceof Uint8Array) return new Uint8Array(value);
   if (DataType.isDictionary(type)) return plain(value, type.dictionary);
-  if (DataType.isDecimal(type)) return type.scale === 0 ? narrow(BigInt(`${value}`)) : Number(`${value}e${-type.scale}`);
+  if (DataType.isDecimal(type))
+    return type.scale === 0 ? narrow(BigInt(`${value}`)) : Number(`${value}e${-type.scale}`);
   if (DataType.isStruct(type) || DataType.isMap(type)) {
     const typeAt = (index: number) => (DataType.isMap(type) ? type.valueType : type.children[index]!.type);
     const pairs = [...(value as Iterable<[unknown, unknown]>)];
@@ -79,7 +80,8 @@ export class ParquetReader {
     const slice = (start: number, end: number) => ({
       arrayBuffer: () => {
         // Neighbouring columns are fetched together with what lies between them, hence the margin.
-        if (start >= 0 && start < end && end <= size && end - start <= 2 * LIMITS.rowGroupBytes) return range(start, end);
+        if (start >= 0 && start < end && end <= size && end - start <= 2 * LIMITS.rowGroupBytes)
+          return range(start, end);
         throw new Error(`its footer points at bytes ${start} to ${end} of ${size}`);
       },
     });

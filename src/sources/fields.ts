@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Clip, Json } from '../core/clip.js';
+import type { Clip } from '../core/clip.js';
 import { Rejection } from '../core/errors.js';
 import type { Drop } from '../core/reasons.js';
 import { decodeText } from './metadata.js';
@@ -19,9 +19,6 @@ export const fieldsOption = z
 
 export type Fields = z.infer<typeof fieldsOption>;
 export type Role = keyof Fields;
-
-/** The `settings` of a source whose rows depend on `fields` alone. */
-export const settingsOf = ({ fields }: { fields: Fields }): Json => ({ fields: { ...fields } as Json });
 
 /** What a pipeline reads of each row. */
 export interface Selection {

@@ -87,7 +87,9 @@ export async function* tarEntries(
       if (isStray(parts)) continue;
       if (++passed <= skip && base === from) continue;
       if (!tar.compressed && waiting.count <= CURSOR_PARTS) [base, passed] = [cursorOf(pairing, waiting), 0];
-      const reach = crowdedOut ? "near it (keep a sample's files together, or leave the tar uncompressed)" : 'in the tar';
+      const reach = crowdedOut
+        ? "near it (keep a sample's files together, or leave the tar uncompressed)"
+        : 'in the tar';
       yield {
         ...(await format.verdictOf(parts, load, reach)),
         cursor: passed > 0 ? { ...base, skip: passed } : base,

@@ -1,6 +1,6 @@
 import { endOf } from '../formats/tar.js';
-import type { WaitingRoom } from './tar-waiting.js';
 import type { Part } from './tar-samples.js';
+import type { WaitingRoom } from './tar-waiting.js';
 
 const AHEAD_PARTS = 32;
 const AHEAD_BYTES = 8 * 2 ** 20;
@@ -107,7 +107,9 @@ export class Pairing {
 
   private isBesideAudio(index: number): boolean {
     const { key } = this.ahead[index]!;
-    return this.ahead.slice(Math.max(0, index - 2), index + 3).some((part) => part.key === key && part.kind === 'audio');
+    return this.ahead
+      .slice(Math.max(0, index - 2), index + 3)
+      .some((part) => part.key === key && part.kind === 'audio');
   }
 }
 

@@ -1,13 +1,13 @@
 import { z } from 'zod';
 import { defineSource } from '../core/source.js';
 import { inputOptions, listInputs } from '../io/inputs.js';
-import { fieldsOption, settingsOf } from './fields.js';
+import { fieldsOption } from './fields.js';
 
 export default defineSource({
   name: 'webdataset',
   description: 'Reads tar or tar.gz shards in which each audio file has a `.json` or `.txt` of the same name',
   options: z.strictObject({ ...inputOptions, fields: fieldsOption }),
-  settings: settingsOf,
+  settings: ({ fields }) => ({ fields }),
   async open(options, meta, context) {
     const [files, { tarEntries }] = await Promise.all([listInputs(options, context), import('./tar-entries.js')]);
     return {

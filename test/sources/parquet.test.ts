@@ -91,7 +91,10 @@ test('other names can be mapped, and mistakes name the columns', async () => {
   const [noText] = await readWith({ fields: { audio: 'sound' } }, file);
   assert.match(dropsOf(noText!)[0]!.detail, /sound, info.sentence.*text: null/);
   for (const selection of [{ fields: { text: 'typo' } }, { meta: ['typo'] }]) {
-    await assert.rejects(readWith(selection, file), shardError(/no column typo. Its columns are: sound, info.sentence/));
+    await assert.rejects(
+      readWith(selection, file),
+      shardError(/no column typo. Its columns are: sound, info.sentence/),
+    );
   }
 });
 
@@ -100,7 +103,12 @@ test('a file without rows has no entries', async () => {
 });
 
 test('columns that are not in use are not fetched', async () => {
-  const file = memoryFile(parquetOf(rows.map((row) => ({ ...row, unused: row.id.padEnd(30_000) })), 100));
+  const file = memoryFile(
+    parquetOf(
+      rows.map((row) => ({ ...row, unused: row.id.padEnd(30_000) })),
+      100,
+    ),
+  );
   assert.equal((await read(file)).length, 400);
   assert.ok(fetched(file) < 0.3 * file.size!);
 });
@@ -127,7 +135,10 @@ test('a row group past the limit is refused from the footer', async () => {
 test('files that are cut, damaged or not parquet are shard errors, and later files are still read', async () => {
   const damaged = Buffer.from(fourGroups).fill(255, 4, 40);
   for (const bytes of [Buffer.alloc(0), fourGroups.subarray(0, -1), fixture('emilia.tar.gz'), damaged]) {
-    await assert.rejects(read(memoryFile(bytes)), shardError(/^shard is damaged, cut short or not a parquet file \(.+\)/));
+    await assert.rejects(
+      read(memoryFile(bytes)),
+      shardError(/^shard is damaged, cut short or not a parquet file \(.+\)/),
+    );
   }
   await assert.rejects(read({ ...memoryFile(fourGroups), size: null }), shardError(/size/));
   assert.equal((await read(memoryFile(fourGroups))).length, 400);

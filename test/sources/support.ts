@@ -6,7 +6,7 @@ import type { Selection } from '../../src/sources/fields.js';
 import { tarEntries } from '../../src/sources/tar-entries.js';
 import { repoPath } from '../support/files.js';
 
-export const never = new AbortController().signal;
+export const never: AbortSignal = new AbortController().signal;
 
 export const fixturePath = (name: string): string => repoPath('test/fixtures/sources', name);
 export const fixture = (name: string): Buffer => readFileSync(fixturePath(name));

@@ -92,7 +92,8 @@ test('a missing transcript says how to map one; a null or blank one is kept', as
 });
 
 test('numbers keep their digits, and byte order marks and NaN are harmless', async () => {
-  const json = '\ufeff{"id":18446744073709551615,"text":1.50,"speaker":0,"duration":NaN,"n":9007199254740993,"s":"NaN 1"}';
+  const json =
+    '\ufeff{"id":18446744073709551615,"text":1.50,"speaker":0,"duration":NaN,"n":9007199254740993,"s":"NaN 1"}';
   for (const encoding of ['utf8', 'utf16le'] as const) {
     const [clip] = clipsOf(await readJson(Buffer.from(json, encoding), { meta: ['n', 's'] }));
     assert.deepEqual(
@@ -103,7 +104,14 @@ test('numbers keep their digits, and byte order marks and NaN are harmless', asy
 });
 
 test('metadata that cannot be read costs one row', async () => {
-  for (const json of ['', '{"text":', '[1]', '{"text":["a"]}', '{"text":"a","speaker":{}}', Buffer.of(0x22, 0xe9, 0x22)]) {
+  for (const json of [
+    '',
+    '{"text":',
+    '[1]',
+    '{"text":["a"]}',
+    '{"text":"a","speaker":{}}',
+    Buffer.of(0x22, 0xe9, 0x22),
+  ]) {
     assert.deepEqual((await readJson(json)).map(brief), [['key', 'bad_metadata']]);
   }
 });
