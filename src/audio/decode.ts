@@ -7,7 +7,7 @@ import { decodeOgg } from './ogg.js';
 import { skipId3v2 } from './tags.js';
 import { decodeWav } from './wav.js';
 
-const CONVERT = 'is not supported; convert it to FLAC, with `ffmpeg -i FILE out.flac` for one';
+const CONVERT = 'is not supported; convert it first, as with `ffmpeg -i FILE out.flac`';
 const FAILED_DOWNLOAD = 'not audio; a download may have failed';
 
 /** What else turns up in place of audio, by the file's first bytes read as Latin-1. */
@@ -15,6 +15,7 @@ const OTHER_CONTENT: [RegExp, string][] = [
   [/^.{4}ftyp/s, `m4a (MP4) ${CONVERT}`],
   [/^.E\xdf\xa3/, `webm (Matroska) ${CONVERT}`],
   [/^\xff[\xf0\xf1\xf8\xf9]/, `AAC ${CONVERT}`],
+  [/^\xff[\xe2\xe3\xf2\xf3\xfa\xfb][\0-\v]/, `free-format mp3 ${CONVERT}`],
   [/^FORM.{4}AIF/s, `AIFF ${CONVERT}`],
   [/^NIST_1A/, `NIST SPHERE ${CONVERT}`],
   [/^#!AMR/, `AMR ${CONVERT}`],

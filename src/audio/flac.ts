@@ -1,6 +1,6 @@
 import type { Audio } from '../core/clip.js';
-import { truncated, undecodable } from './bytes.js';
-import { readFrame } from './flac-frame.js';
+import { hasText, truncated, undecodable } from './bytes.js';
+import { readFrame, startsFrame } from './flac-frame.js';
 import { checkFinite, checkLimits, Mono } from './mono.js';
 import { withoutEndTags } from './tags.js';
 
@@ -47,7 +47,8 @@ export function decodeFlac(file: Buffer, channel: number | undefined): Audio {
 
   const mono = new Mono(shape, channel);
   const scale = 2 ** (1 - depth);
-  for (let at = start, done = 0; done < shape.length; ) {
+  let at = start;
+  for (let done = 0; done < shape.length; ) {
     if (at === file.length) throw truncated(`the FLAC file holds ${done} of its ${shape.length} samples`);
     const { planes, size, end } = readFrame(file, at, depth, buffers);
     mono.write(size, (index) => {
@@ -57,6 +58,9 @@ export function decodeFlac(file: Buffer, channel: number | undefined): Audio {
     });
     done += size;
     at = end;
+  }
+  if (startsFrame(file, at) || hasText(file, at, 'fLaC')) {
+    throw undecodable(`the FLAC file goes on after the ${shape.length} samples that its header declares`);
   }
   const audio = mono.finish();
   checkFinite(audio);

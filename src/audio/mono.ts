@@ -26,6 +26,8 @@ export function checkLimits({ rate, channels, length }: Shape): void {
   }
 }
 
+const noSamples = () => new Rejection('empty_audio', 'the file has a header but no samples');
+
 /** Collects a decoder's blocks straight into the mono result, so that no clip is ever held in all its channels. */
 export class Mono {
   /** The channels that make up the result. */
@@ -37,7 +39,7 @@ export class Mono {
   /** Drops the first `skip` samples, and whatever comes after `shape.length` more. */
   constructor(shape: Shape, channel: number | undefined, skip = 0) {
     checkLimits(shape);
-    if (shape.length <= 0) throw new Rejection('empty_audio', 'the file has a header but no samples');
+    if (shape.length <= 0) throw noSamples();
     if (channel !== undefined && channel >= shape.channels) {
       throw new Rejection('missing_channel', `no channel ${channel}: the audio has ${shape.channels}, counted from 0`);
     }
@@ -72,6 +74,13 @@ export class Mono {
       throw new Rejection('undecodable_audio', `only ${Math.max(0, this.#position)} of ${length} samples decode`);
     }
     return this.#audio;
+  }
+
+  /** The audio that the decoder delivered, for a stream that is known to be whole even if it promised more. */
+  delivered(): Audio {
+    const { samples, rate } = this.#audio;
+    if (this.#position <= 0) throw noSamples();
+    return this.#position < samples.length ? { samples: samples.slice(0, this.#position), rate } : this.#audio;
   }
 }
 

@@ -16,7 +16,7 @@ const MPEG2_BITRATES = [
 const MPEG1_RATES = [44100, 48000, 32000];
 /** The samples by which a layer III decoder's output lags its input. */
 const DECODER_DELAY = 529;
-/** Less junk than this cannot be what is left of more than a frame. */
+/** A stream that was joined in mid-frame starts with fewer stray bytes than this. */
 const LARGEST_FRAME = 1441;
 /** How far into a file its first frame is looked for. */
 const SEARCH_BYTES = 2 ** 16;
@@ -139,7 +139,7 @@ export function scanMp3(file: Buffer, tagsEnd: number, start: number): Mp3Stream
   if (declared === 0 || frames !== declared) {
     // Some encoders count the header's own frame, so a file that ends cleanly may be one short.
     const short = frames < declared - (junk > 0 ? 0 : 1);
-    if (junk > 0 && (short || (junk >= LARGEST_FRAME && !isPadding(end, bytes.length)))) {
+    if (junk > 0 && (short || (junk >= first.bytes && !isPadding(end, bytes.length)))) {
       throw undecodable(`the mp3 file is damaged from byte ${end} on`);
     }
     if (frames < declared && (short || cut)) throw truncated(`the mp3 file holds ${frames} of its ${declared} frames`);

@@ -51,7 +51,8 @@ function decodePackets(
   for (packet = packets.next().value; packet; packet = packets.next().value) {
     mono.write(decoder.decode(packet.data), decoder.plane);
   }
-  return mono.finish();
+  // No page is missing or damaged, but recorders and remuxers let positions run ahead of the samples.
+  return mono.delivered();
 }
 
 /** Decodes one logical stream, which follows `before` samples of others. */

@@ -12,14 +12,16 @@ interface Wrapper {
   ready: Promise<unknown>;
 }
 
-/** Larger than the gaps that a codec leaves in the heap, so a block of this size lies behind all that is in use. */
-const PROBE_BYTES = 2 ** 17;
+const PAGE_BYTES = 2 ** 16;
 
 export function allocate(wasm: Memory, bytes: number): number {
   const pointer = wasm.malloc(bytes);
-  if (pointer === 0) throw undecodable('the stream needs more memory than any sound one does');
+  if (pointer === 0) throw undecodable('the stream needs more memory than the decoder has');
   return pointer;
 }
+
+/** A large block lands behind all that is in use, and the allocator's own end marker within a page of it. */
+const endOfUse = (wasm: Memory) => allocate(wasm, 2 * PAGE_BYTES) + 3 * PAGE_BYTES;
 
 /**
  * Lends out a C library compiled to WebAssembly, one clip at a time.
@@ -34,7 +36,7 @@ export function wasmCodec<Exports extends Memory>(name: string, create: () => Wr
     await wrapper.ready;
     const { wasm } = (wrapper as Wrapper & { _common: { wasm: Exports } })._common;
     const heap = new Uint8Array(wasm.HEAP);
-    return { wasm, heap, pristine: heap.slice(0, allocate(wasm, PROBE_BYTES) + PROBE_BYTES + 64) };
+    return { wasm, heap, pristine: heap.slice(0, endOfUse(wasm)) };
   };
   let idle: Awaited<ReturnType<typeof instantiate>> | undefined;
 
@@ -45,7 +47,7 @@ export function wasmCodec<Exports extends Memory>(name: string, create: () => Wr
     const { wasm, heap, pristine } = instance;
     try {
       const result = use(wasm);
-      heap.fill(0, pristine.length, allocate(wasm, PROBE_BYTES) + PROBE_BYTES).set(pristine);
+      heap.fill(0, pristine.length, endOfUse(wasm)).set(pristine);
       idle = instance;
       return result;
     } catch (error) {

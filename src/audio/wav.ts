@@ -111,8 +111,11 @@ export function decodeWav(bytes: Buffer, channel: number | undefined): Audio {
   const channels = format.getUint16(2, little);
   const rate = format.getUint32(4, little);
   const bits = format.getUint16(14, little);
-  // The block size in the header is often wrong, so it only counts where it says that 24 bits sit in 32.
-  const width = bits === 24 && format.getUint16(12, little) === 4 * channels ? 4 : Math.ceil(bits / 8);
+  // The header's block size is often wrong, so the width comes from the bits.
+  const width = Math.ceil(bits / 8);
+  if (bits === 24 && channels > 0 && format.getUint16(12, little) === 4 * channels) {
+    throw undecodable('the WAV file keeps 24 bits in 32 without saying which; convert it to plain PCM or FLAC');
+  }
   const read = READERS[tag]?.[width];
   if (!read) {
     const encoding = COMPRESSED[tag] ?? `format ${tag} with ${bits} bits`;

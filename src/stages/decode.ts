@@ -4,8 +4,8 @@ import { LIMITS } from '../core/limits.js';
 import { defineStage } from '../core/stage.js';
 
 const BASE_SECONDS = 20;
-/** Opus at 6 kbit/s has the most work per byte, and decodes some twenty times as fast as this. */
-const SLOWEST_BYTES_PER_SECOND = 20_000;
+/** Opus at 6 kbit/s has the most work per byte, and decodes about ten times as fast as this. */
+const SLOWEST_BYTES_PER_SECOND = 50_000;
 
 export default defineStage({
   name: 'decode',
