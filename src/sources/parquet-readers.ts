@@ -13,13 +13,17 @@ type Batch = Extract<FromWorker, { type: 'entries' | 'refused' }>;
 const damaged = (file: InputFile, cause: string): ShardError =>
   new ShardError(`${file.name} is damaged, cut short or not a parquet file (${cause}). Copy or write it again`);
 
+const closedError = (): RunError => new RunError('the parquet source was closed');
+
 /** A worker thread that reads one file at a time. Its bytes come through the main thread. */
 class Reader {
+  /** Set once it has stopped for good: after a panic or a failed read, the state of wasm is unknown. */
+  failure?: { reason: unknown };
   private readonly worker: Worker;
-  private pending?: { file: InputFile; signal: AbortSignal; resolve(batch: Batch): void; reject(error: unknown): void };
+  private job!: { file: InputFile; signal: AbortSignal };
+  private pending?: { resolve(batch: Batch): void; reject(reason: unknown): void };
   private fetching = 0;
   private watchdog?: NodeJS.Timeout;
-  stopped = false;
 
   constructor(selection: Selection) {
     this.worker = new Worker(new URL('./parquet-worker.js', import.meta.url), { workerData: selection });
@@ -27,11 +31,27 @@ class Reader {
     this.worker.on('error', (error) => this.crashed(messageOf(error)));
   }
 
-  /** Once this has rejected, the reader is stopped: after a panic or a failed read, wasm's state is unknown. */
-  ask(message: ToWorker, file: InputFile, signal: AbortSignal): Promise<Batch> {
+  open(file: InputFile, size: number, first: number, signal: AbortSignal): Promise<Batch> {
+    this.job = { file, signal };
+    return this.ask({ type: 'open', name: file.name, size, first });
+  }
+
+  next(): Promise<Batch> {
+    return this.ask({ type: 'next' });
+  }
+
+  async stop(reason: unknown = closedError()): Promise<void> {
+    this.failure ??= { reason };
+    this.pending?.reject(reason);
+    this.pending = undefined;
+    this.watch();
+    await this.worker.terminate();
+  }
+
+  private ask(message: ToWorker): Promise<Batch> {
     const answer = new Promise<Batch>((resolve, reject) => {
-      if (this.stopped) return reject(new RunError(`${file.name} was still being read when its reader stopped`));
-      this.pending = { file, signal, resolve, reject };
+      if (this.failure) return reject(this.failure.reason);
+      this.pending = { resolve, reject };
       this.worker.postMessage(message);
       this.watch();
     });
@@ -40,32 +60,21 @@ class Reader {
     return answer;
   }
 
-  async stop(reason: unknown = new RunError('the parquet source was closed')): Promise<void> {
-    this.stopped = true;
-    this.pending?.reject(reason);
-    this.pending = undefined;
-    this.watch();
-    await this.worker.terminate();
-  }
-
   private receive(message: FromWorker): void {
-    if (!this.pending) return;
-    if (message.type === 'range') this.fetch(message, this.pending.file, this.pending.signal);
+    if (message.type === 'range') this.fetch(message);
     else if (message.type === 'damaged') this.crashed(message.cause);
     else {
-      this.pending.resolve(message);
+      this.pending?.resolve(message);
       this.pending = undefined;
     }
     this.watch();
   }
 
-  private async fetch({ id, start, end }: FromWorker & { type: 'range' }, file: InputFile, signal: AbortSignal) {
+  private async fetch({ id, start, end }: FromWorker & { type: 'range' }): Promise<void> {
     this.fetching++;
     try {
-      const fetched = await file.range(start, end, signal);
-      const { buffer } = fetched.byteLength === fetched.buffer.byteLength ? fetched : new Uint8Array(fetched);
-      const message: ToWorker = { type: 'bytes', id, buffer: buffer as ArrayBuffer };
-      this.worker.postMessage(message, [message.buffer]);
+      const buffer = (await this.job.file.range(start, end, this.job.signal)).buffer as ArrayBuffer;
+      this.worker.postMessage({ type: 'bytes', id, buffer } satisfies ToWorker, [buffer]);
     } catch (error) {
       this.stop(error);
     }
@@ -74,7 +83,7 @@ class Reader {
   }
 
   private crashed(cause: string): void {
-    this.stop(this.pending && damaged(this.pending.file, cause));
+    this.stop(damaged(this.job.file, cause));
   }
 
   /** Times the worker only while it has work and is not waiting for bytes. */
@@ -96,7 +105,7 @@ export class ParquetReaders {
   /** The entries of one file, from row `first` on. */
   async *entries(file: InputFile, first: number, runSignal: AbortSignal): AsyncGenerator<Entry> {
     runSignal.throwIfAborted();
-    if (this.closed) throw new RunError('the parquet source was closed');
+    if (this.closed) throw closedError();
     if (file.size === null) {
       throw new ShardError(`${file.name} cannot be read as parquet, since its server does not give its size`);
     }
@@ -109,10 +118,10 @@ export class ParquetReaders {
 
     let next: Promise<Batch> | undefined;
     try {
-      next = reader.ask({ type: 'open', name: file.name, size: file.size, first }, file, signal);
+      next = reader.open(file, file.size, first, signal);
       while (next) {
         const batch: Batch = await next;
-        next = batch.type === 'entries' && !batch.last ? reader.ask({ type: 'next' }, file, signal) : undefined;
+        next = batch.type === 'entries' && !batch.last ? reader.next() : undefined;
         if (batch.type === 'refused') throw new ShardError(batch.message);
         for (const entry of batch.entries) {
           yield entry;
@@ -122,7 +131,7 @@ export class ParquetReaders {
     } finally {
       runSignal.removeEventListener('abort', onAbort);
       finished.abort();
-      if (next || reader.stopped) {
+      if (next || reader.failure) {
         await reader.stop();
         this.all.delete(reader);
       } else this.idle.push(reader);

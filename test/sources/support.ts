@@ -38,7 +38,7 @@ export function memoryFile(bytes: Uint8Array, chunkSize = 2 ** 16): MemoryFile {
     },
     async range(start, end) {
       file.ranges.push([start, end]);
-      return bytes.subarray(start, end);
+      return new Uint8Array(bytes.subarray(start, end));
     },
   };
   return file;
