@@ -59,6 +59,8 @@ export class TarReader {
       wake();
     });
     parser.on('entry', (header, content, next) => {
+      // tar-stream lets a malformed size through as null, and would then wait for ever.
+      if (!Number.isSafeInteger(header.size)) return next(new Error('invalid size'));
       const member = memberOf(header, this.start);
       end = endOf(member);
       if (wanted(member)) member.data = new Uint8Array(member.size);

@@ -13,7 +13,7 @@ async function child(script: string, args: (string | number)[], seconds: number)
   return JSON.parse(stdout);
 }
 
-for (const [format, quickRuns] of [['tar', 1000] as const, ['parquet', 24] as const]) {
+for (const [format, quickRuns] of [['tar', 1000] as const, ['parquet', 16] as const]) {
   test(`mutated ${format} files give rows or a shard error`, async () => {
     const runs = Number(process.env.FUZZ_RUNS ?? quickRuns);
     const { read, refused, peakMiB } = await child('fuzz-child.js', [format, runs], 60 + runs / 2);

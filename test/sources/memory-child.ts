@@ -1,17 +1,28 @@
 // Reads a tar of COUNT clips that is packed on the fly, and prints the memory held after each tenth. Usage: COUNT
 import { setImmediate as turn } from 'node:timers/promises';
 import { tarEntries } from '../../src/sources/tar-entries.js';
-import { tarOf } from '../support/shards.js';
+import { tarOfFiles } from '../support/shards.js';
 import { memoryFile, never } from './support.js';
 
 const count = Number(process.argv[2]);
-const audio = Buffer.alloc(2000, 1);
 const trailer = Buffer.alloc(1024);
 
+const template = await tarOfFiles([
+  ['000000999999.json', '{"text":"x"}'],
+  ['000000999999.wav', Buffer.alloc(2000, 1)],
+]);
+
+/** Each name is a number and then its nines' complement, so the template's header checksums hold for all. */
+function sample(index: number): Buffer {
+  const bytes = Buffer.from(template.subarray(0, -trailer.length));
+  const name = [index, 999_999 - index].map((number) => `${number}`.padStart(6, '0')).join('');
+  for (const header of [0, 1024]) bytes.write(name, header);
+  return bytes;
+}
+
 async function* stream() {
-  for (let first = 0; first < count; first += 100) {
-    const rows = Array.from({ length: 100 }, (_, index) => ({ id: `${first + index}`, text: 'x', audio }));
-    yield (await tarOf(rows)).subarray(0, -trailer.length);
+  for (let first = 0; first < count; first += 50) {
+    yield Buffer.concat(Array.from({ length: 50 }, (_, index) => sample(first + index)));
   }
   yield trailer;
 }
