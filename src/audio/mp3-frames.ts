@@ -84,12 +84,13 @@ export function findMp3(bytes: Buffer, start: number): number | undefined {
 /** What a Xing or Info header says: it takes the place of the first frame's audio. */
 function readSummary(frame: Buffer, { layer, headBytes }: Frame) {
   if (layer !== 3 || !(hasText(frame, headBytes, 'Xing') || hasText(frame, headBytes, 'Info'))) return undefined;
-  if (frame.length < headBytes + 12) return undefined;
+  if (frame.length < headBytes + 16) return undefined;
   const flags = frame.readUInt32BE(headBytes + 4);
   const frames = flags & 1 ? frame.readUInt32BE(headBytes + 8) : 0;
+  const bytes = flags & 2 ? frame.readUInt32BE(headBytes + (flags & 1 ? 12 : 8)) : 0;
   const lame = [4, 4, 100, 4].reduce((at, size, bit) => at + ((flags >> bit) & 1) * size, headBytes + 8);
   const gaps = lame + 24 <= frame.length && frame[lame] !== 0 ? frame.readUIntBE(lame + 21, 3) : 0;
-  return { frames, delay: gaps >> 12, padding: gaps & 0xfff };
+  return { frames, bytes, delay: gaps >> 12, padding: gaps & 0xfff };
 }
 
 /** Follows the chain of frames from `start`, across any tags, to where it ends. */
@@ -137,12 +138,13 @@ export function scanMp3(file: Buffer, tagsEnd: number, start: number): Mp3Stream
   const declared = summary?.frames ?? (vbri ? opening.readUInt32BE(50) : 0);
   const junk = cut ? 0 : bytes.length - end;
   if (declared === 0 || frames !== declared) {
-    // Some encoders count the header's own frame, so a file that ends cleanly may be one short.
-    const short = frames < declared - (junk > 0 ? 0 : 1);
+    // Some encoders count the header's own frame, so a file that has all its bytes may be one short.
+    const hasAllBytes = junk <= 0 && !cut && file.length >= (summary?.bytes ?? 0);
+    const short = frames < declared - (hasAllBytes ? 1 : 0);
     if (junk > 0 && (short || (junk >= first.bytes && !isPadding(end, bytes.length)))) {
       throw undecodable(`the mp3 file is damaged from byte ${end} on`);
     }
-    if (frames < declared && (short || cut)) throw truncated(`the mp3 file holds ${frames} of its ${declared} frames`);
+    if (short) throw truncated(`the mp3 file holds ${frames} of its ${declared} frames`);
     if (cut) throw truncated(`the mp3 file ends inside frame ${frames + 1}`);
   }
 
