@@ -25,6 +25,7 @@ export class Refused extends RunError {
   constructor(
     message: string,
     readonly answer: Answer,
+    readonly origin: string,
   ) {
     super(redact(message));
   }
@@ -102,7 +103,8 @@ async function failure(call: Call, url: URL, reply: Reply): Promise<Error> {
   const moved = url.origin === call.url.origin || url.href === call.url.href.replace('http:', 'https:');
   const link = url !== call.url && !answer.code && !(moved && (status === 401 || status === 404));
   if (link && LINK_REFUSALS.has(status)) return new Transient('expired', `${said} to the download link`);
-  return new Refused(`${call.label}: ${said}. ${REFUSALS.has(status) ? call.remedy(answer) : ''}`.trim(), answer);
+  const advice = REFUSALS.has(status) ? call.remedy(answer) : answer.message.slice(0, 500);
+  return new Refused(`${call.label}: ${said}. ${advice}`.trim(), answer, url.origin);
 }
 
 /** Makes every request to the server wait out a 429. It is done before the body is read, so that none slips by. */

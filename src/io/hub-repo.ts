@@ -60,7 +60,8 @@ export class HubRepo {
   /** For @huggingface/hub, which neither retries nor uses a proxy. It throws `Refused` for an error status. */
   readonly fetch = async (input: string | URL | Request, init: RequestInit = {}): Promise<Response> => {
     const { authorization: _, ...headers } = Object.fromEntries(new Headers(init.headers));
-    const body = init.body ? new Uint8Array(await new Response(init.body).arrayBuffer()) : undefined;
+    const content = init.body instanceof Blob ? init.body : init.body && new Response(init.body);
+    const body = content ? new Uint8Array(await content.arrayBuffer()) : undefined;
     const reply = await this.request(this.call(String(input), { method: init.method, headers, body }));
     const { status, bytes } = reply;
     return new Response(bytes.length > 0 ? bytes : null, { status, headers: reply.headers as Record<string, string> });
@@ -106,13 +107,13 @@ export class HubRepo {
     return { files, folders };
   }
 
-  download(commit: string, path: string): Resource {
+  file(commit: string, { path, size, oid }: Partial<HubFile> & { path: string }): RemoteFile {
     const escaped = path.split('/').map(encodeURIComponent).join('/');
-    return { ...this.resource(`${this.address}/resolve/${commit}/${escaped}`), label: `${this.label}/${path}` };
-  }
-
-  file(commit: string, { path, size, oid }: HubFile): RemoteFile {
-    return new RemoteFile(this.download(commit, path), this.context, { size, version: oid });
+    const resource = {
+      ...this.resource(`${this.address}/resolve/${commit}/${escaped}`),
+      label: `${this.label}/${path}`,
+    };
+    return new RemoteFile(resource, this.context, { size: size ?? null, version: oid ?? commit });
   }
 
   private resource(address: string): Resource {

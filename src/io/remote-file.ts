@@ -26,7 +26,7 @@ export class RemoteFile {
     private readonly resource: Resource,
     private readonly context: Context,
     /** Given for an address whose content cannot change. The ETags of the mirrors that serve it then mean nothing. */
-    private readonly pinned?: { size: number; version: string },
+    private readonly pinned?: { size: number | null; version: string },
   ) {
     this.size = pinned?.size ?? null;
   }

@@ -145,7 +145,7 @@ export abstract class FaultyServer {
     );
   }
 
-  /** A signed link on the second origin. A download link works once; an upload link until it is used with success. */
+  /** A signed link on the second origin. One for downloading works once. */
   protected link(path: string, handler: Handler): string {
     const signature = randomBytes(12).toString('hex');
     this.links.set(signature, handler);
