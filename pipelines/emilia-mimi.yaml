@@ -1,0 +1,17 @@
+# Emilia's tar shards into a Hugging Face dataset of Mimi codes.
+# The dataset is gated: accept its terms on the Hub, then set HF_TOKEN or run `hf auth login`.
+vars:
+  input: hf://datasets/amphion/Emilia-Dataset/Emilia/EN/*.tar
+  output: out/emilia-mimi
+  model: kyutai/mimi
+  codebooks: 8
+source:
+  webdataset: { files: "${input}" }
+stages:
+  - filter: { dropBlankText: true }
+  - decode: {}
+  - resample: { rate: 24000 }
+  - mimi: { model: "${model}", codebooks: "${codebooks}" }
+sink:
+  arrow: { path: "${output}" }
+rejects: { maxRate: 0.05 }

@@ -1,0 +1,69 @@
+#!/usr/bin/env node
+import { readFileSync } from 'node:fs';
+import { Command, CommanderError, InvalidArgumentError } from 'commander';
+import type { CheckFlags } from './check.js';
+import { EXIT } from './exit.js';
+import type { RunFlags } from './run.js';
+
+const { version, description } = JSON.parse(readFileSync(new URL('../../../package.json', import.meta.url), 'utf8'));
+
+function positiveInteger(text: string): number {
+  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('It must be a whole number above 0.');
+  return Number(text);
+}
+
+function port(text: string): number {
+  if (!/^\d+$/.test(text) || Number(text) > 65535) throw new InvalidArgumentError('It must be from 0 to 65535.');
+  return Number(text);
+}
+
+const program = new Command('wavemill').description(description).version(version).exitOverride();
+const DEVICE = ['--device <device>', 'auto, cpu, cuda, cuda:0,1 or webgpu', 'auto'] as const;
+
+const pipelineCommand = (name: string) =>
+  program
+    .command(name)
+    .argument('<file>', 'a pipeline file, or the name of one that ships with wavemill')
+    .option('--set <name=value>', "override one of the pipeline's vars; repeatable", (set, all: string[] = []) => [
+      ...all,
+      set,
+    ]);
+
+// Each command loads its own code, which keeps --help and check quick.
+pipelineCommand('run')
+  .description('run a pipeline, or resume it')
+  .option(...DEVICE)
+  .option('--limit <rows>', 'a trial: stop once this many rows are read, and do not publish', positiveInteger)
+  .option('--redo', 'accept changed inputs, and discard the rows made from those that changed or are gone')
+  .option('--metrics-port <port>', 'serve Prometheus metrics at /metrics', port)
+  .option('--metrics-host <host>', 'the address to serve them on', '127.0.0.1')
+  .option('--json', 'print a summary object to stdout')
+  .action(async (file: string, flags: RunFlags) => (await import('./run.js')).run(file, flags));
+
+pipelineCommand('check')
+  .description('validate a pipeline, resolve its inputs and print the plan; write nothing')
+  .action(async (file: string, flags: CheckFlags) => (await import('./check.js')).check(file, flags));
+
+program
+  .command('verify')
+  .description("check an output's checksums, counts and coverage of its inputs")
+  .argument('<output>', 'a folder, or hf://datasets/owner/name')
+  .option('--json', 'print the result as an object')
+  .action(async (output: string, flags: { json?: boolean }) => (await import('./verify.js')).verify(output, flags));
+
+program
+  .command('demo')
+  .description('stream a bundled sample from a local server through Mimi')
+  .option(...DEVICE)
+  .option('--output <folder>', 'where to write', 'out/demo')
+  .action(async (flags: { device: string; output: string }) => (await import('./demo.js')).demo(flags));
+
+// Losing the terminal or a pipe's reader is no reason to lose a run.
+for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? EXIT.done : EXIT.usage;
+  else process.exitCode = (await import('./output.js')).reportError(error);
+}

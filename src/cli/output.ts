@@ -1,0 +1,48 @@
+import { inspect } from 'node:util';
+import type { Context } from '../core/context.js';
+import { RunError, UsageError } from '../core/errors.js';
+import { redact } from '../io/redact.js';
+import { type Counts, describeReasons } from '../runtime/counts.js';
+import { EXIT } from './exit.js';
+
+/** Without secrets, and without control characters, with which a dataset's text could drive the terminal. */
+export const printable = (text: string): string => redact(text).replaceAll(/(?![\n\t])\p{Cc}/gu, '\ufffd');
+
+export const print = (text: string): void => void process.stdout.write(`${printable(text)}\n`);
+export const log = (text: string): void => void process.stderr.write(`${printable(text)}\n`);
+
+export function printJson(value: unknown): void {
+  process.stdout.write(`${JSON.stringify(value, (_, inner) => (typeof inner === 'string' ? redact(inner) : inner))}\n`);
+}
+
+/** For commands that run nothing. */
+export const plainContext: Context = { signal: new AbortController().signal, log, retried: () => {} };
+
+/** Prints an error and returns the exit status for it. Only a bug gets a stack trace. */
+export function reportError(error: unknown): number {
+  if (error instanceof RunError) log(`error: ${error.message}`);
+  else log(`unexpected error: ${error instanceof Error ? error.stack : inspect(error)}`);
+  return error instanceof UsageError ? EXIT.usage : EXIT.failed;
+}
+
+export const formatCount = (count: number): string => Math.round(count).toLocaleString('en-US');
+
+export function formatSeconds(seconds: number): string {
+  if (seconds < 100) return `${seconds.toFixed(seconds < 10 ? 1 : 0)} s`;
+  if (seconds < 6000) return `${(seconds / 60).toFixed(1)} min`;
+  return `${(seconds / 3600).toLocaleString('en-US', { minimumFractionDigits: 1, maximumFractionDigits: 1 })} h`;
+}
+
+export function formatBytes(bytes: number): string {
+  const power = Math.min(4, Math.floor(Math.log10(Math.max(1, bytes)) / 3));
+  return `${(bytes / 1000 ** power).toFixed(power === 0 ? 0 : 1)} ${['B', 'kB', 'MB', 'GB', 'TB'][power]}`;
+}
+
+export function formatCounts(counts: Counts): string {
+  const dropped = (outcome: 'filtered' | 'rejected') =>
+    `${formatCount(counts[outcome])} ${outcome}${counts[outcome] > 0 ? ` (${describeReasons(counts, outcome)})` : ''}`;
+  return (
+    `${formatCount(counts.read)} rows read = ${formatCount(counts.written)} written ` +
+    `(${formatSeconds(counts.audioSeconds)} of audio) + ${dropped('filtered')} + ${dropped('rejected')}`
+  );
+}

@@ -1,0 +1,69 @@
+import { messageOf } from '../core/errors.js';
+import { loadPipeline } from '../pipeline/load.js';
+import { PARTIAL_SPLIT } from '../runtime/card.js';
+import { Metrics } from '../runtime/metrics.js';
+import type { Plan } from '../runtime/plan.js';
+import { type RunOptions, runPlan, type Summary } from '../runtime/run.js';
+import { Display } from './display.js';
+import { EXIT } from './exit.js';
+import { formatCount, formatCounts, formatSeconds, log, printJson, reportError } from './output.js';
+
+export interface RunFlags {
+  set?: string[];
+  device: string;
+  limit?: number;
+  redo?: boolean;
+  metricsPort?: number;
+  metricsHost: string;
+  json?: boolean;
+}
+
+/** Runs a plan with a progress display. Ctrl-C and SIGTERM stop it in good order. */
+export async function runInTerminal(plan: Plan, options: RunOptions): Promise<Summary> {
+  const display = new Display();
+  const interruption = new AbortController();
+  const interrupt = () => {
+    if (!interruption.signal.aborted) display.log('Stopping, and saving what is done');
+    interruption.abort();
+  };
+  process.on('SIGINT', interrupt).on('SIGTERM', interrupt);
+  const summary = await runPlan(plan, {
+    ...options,
+    signal: interruption.signal,
+    log: display.log,
+    onStart: display.start,
+  });
+  process.off('SIGINT', interrupt).off('SIGTERM', interrupt);
+  display.stop();
+  return summary;
+}
+
+/** Says how a run ended, and returns the exit status for it. */
+export function reportSummary(summary: Summary): number {
+  const { status, output, seconds, timesRealTime } = summary;
+  if (summary.read > 0) log(formatCounts(summary));
+  if (status === 'failed') return reportError(summary.error);
+  if (status === 'interrupted') {
+    log('Interrupted. The same command goes on from here');
+    return EXIT.interrupted;
+  }
+  const speed = timesRealTime > 0 ? ` in ${formatSeconds(seconds)}, ${formatCount(timesRealTime)}x real time` : '';
+  if (status === 'complete') log(`Complete${speed}: ${output}`);
+  else {
+    log(`Stopped at the limit${speed}. ${output} is incomplete, and loads as the split "${PARTIAL_SPLIT}".`);
+    log('The same command without --limit finishes it');
+  }
+  return EXIT.done;
+}
+
+export async function run(file: string, flags: RunFlags): Promise<void> {
+  const plan = await loadPipeline(file, flags.set);
+  const metrics = new Metrics();
+  const server =
+    flags.metricsPort === undefined ? undefined : await metrics.serve(flags.metricsHost, flags.metricsPort);
+  if (server) log(`Metrics: ${server.url}`);
+  const summary = await runInTerminal(plan, { device: flags.device, limit: flags.limit, redo: flags.redo, metrics });
+  server?.close();
+  process.exitCode = reportSummary(summary);
+  if (flags.json) printJson({ ...summary, error: summary.error === undefined ? undefined : messageOf(summary.error) });
+}

@@ -1,0 +1,105 @@
+import type { Clip } from '../core/clip.js';
+import type { Device } from '../core/context.js';
+import { messageOf, Rejection, RunError } from '../core/errors.js';
+import { type Drop, FILTER_REASONS, REJECT_REASONS } from '../core/reasons.js';
+import type { Processor, StageSpec } from '../core/stage.js';
+import type { StageDrop } from './row.js';
+
+/** A prepared stage, as plain data from which any thread can open it. */
+export interface Step {
+  label: string;
+  module: string;
+  options: unknown;
+  assets: unknown;
+}
+
+export interface Tally {
+  stage: string;
+  passed: number;
+  audioSeconds: number;
+  busySeconds: number;
+}
+
+export interface ChainResult {
+  /** For each clip, what it became or why it was dropped. */
+  outcomes: (Clip | StageDrop)[];
+  tallies: Tally[];
+}
+
+/** Told before and after a clip goes through a stage that has a `timeout`. */
+export interface Guard {
+  enter(step: number, clip: number, seconds: number): void;
+  leave(): void;
+}
+
+export type Chain = (clips: Clip[], guard?: Guard) => Promise<ChainResult>;
+
+export const isDrop = (outcome: Clip | StageDrop): outcome is StageDrop => 'reason' in outcome;
+
+function failure(label: string, what: string, error: unknown): RunError {
+  return new RunError(`Stage ${label} failed ${what}: ${messageOf(error)}`, { cause: error });
+}
+
+/** Opens stages that run one after the other in this thread. */
+export async function openChain(steps: Step[], device: Device): Promise<Chain> {
+  const links: { label: string; spec: StageSpec; processor: Processor }[] = [];
+  for (const { label, module, options, assets } of steps) {
+    try {
+      const spec: StageSpec = (await import(module)).default;
+      links.push({ label, spec, processor: await spec.open(options, assets, device) });
+    } catch (error) {
+      throw failure(label, 'to start', error);
+    }
+  }
+
+  async function judge(step: number, live: [number, Clip][], guard?: Guard): Promise<(Drop | undefined)[]> {
+    const { label, spec, processor } = links[step]!;
+    if ('batch' in processor) {
+      try {
+        return (await processor.batch(live.map(([, clip]) => clip))) ?? [];
+      } catch (error) {
+        throw failure(label, `on a batch that starts with ${live[0]![1].id}`, error);
+      }
+    }
+    const verdicts: (Drop | undefined)[] = [];
+    for (const [index, clip] of live) {
+      if (spec.timeout) guard?.enter(step, index, spec.timeout(clip));
+      try {
+        verdicts.push((await processor.each(clip)) ?? undefined);
+      } catch (error) {
+        if (!(error instanceof Rejection)) throw failure(label, `on ${clip.id} in ${clip.shard}`, error);
+        verdicts.push({ reason: error.reason, detail: error.message });
+      } finally {
+        guard?.leave();
+      }
+    }
+    return verdicts;
+  }
+
+  return async (clips, guard) => {
+    const outcomes: ChainResult['outcomes'] = [...clips];
+    const tallies: Tally[] = [];
+    let live = [...clips.entries()];
+    for (const [step, { label }] of links.entries()) {
+      if (live.length === 0) break;
+      const start = performance.now();
+      const verdicts = await judge(step, live, guard);
+      for (const [i, verdict] of verdicts.entries()) {
+        if (!verdict) continue;
+        if (!Object.hasOwn(FILTER_REASONS, verdict.reason) && !Object.hasOwn(REJECT_REASONS, verdict.reason)) {
+          throw new RunError(`Stage ${label} must return nothing, or { reason, detail } with one of the known reasons`);
+        }
+        outcomes[live[i]![0]] = { stage: label, reason: verdict.reason, detail: String(verdict.detail) };
+      }
+      live = live.filter((_, i) => !verdicts[i]);
+      const audioSeconds = live.reduce((sum, [, clip]) => sum + (clip.duration ?? 0), 0);
+      tallies.push({
+        stage: label,
+        passed: live.length,
+        audioSeconds,
+        busySeconds: (performance.now() - start) / 1000,
+      });
+    }
+    return { outcomes, tallies };
+  };
+}

@@ -1,0 +1,26 @@
+// Every source against every sink, from every kind of place, under network faults and SIGKILL.
+// `CHAOS_KILLS=25 node scripts/test.js conformance` is the long form; CHAOS_SEED picks another run.
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { chaos } from './support/chaos.js';
+import { PLACES, SINKS, SOURCES } from './support/scenario.js';
+
+const kills = Number(process.env.CHAOS_KILLS ?? 2);
+const seed = Number(process.env.CHAOS_SEED ?? 1);
+const total = { kills: 0, faults: 0 };
+
+for (const [i, source] of SOURCES.entries()) {
+  for (const [j, sink] of SINKS.entries()) {
+    const place = PLACES[(i + j + seed) % PLACES.length]!;
+    test(`${source} from ${place} into ${sink}: each row once`, async () => {
+      const struck = await chaos({ source, place, sink }, { seed: seed * 100 + i * 10 + j, kills });
+      total.kills += struck.kills;
+      total.faults += struck.faults;
+    });
+  }
+}
+
+test('the runs were really disturbed', (t) => {
+  t.diagnostic(`${total.kills} kills, ${total.faults} network faults`);
+  assert.ok(total.kills >= 4 * kills && total.faults >= 10 * kills);
+});

@@ -1,0 +1,23 @@
+// Runs the pipeline file given as its argument into a store that takes 40 MB a second and keeps no data.
+// Prints the summary, with the peak resident memory.
+import { setTimeout as sleep } from 'node:timers/promises';
+import pLimit from 'p-limit';
+import { loadPipeline } from '../../src/pipeline/load.js';
+import { runPlan } from '../../src/runtime/run.js';
+
+const plan = await loadPipeline(process.argv[2]!);
+const { spec } = plan.sink;
+const link = pLimit(1);
+plan.sink.spec = {
+  ...spec,
+  async open(options, context) {
+    const { store, format } = await spec.open(options, context);
+    async function stage(path: string, bytes: Uint8Array) {
+      await link(() => sleep(bytes.length / 40_000));
+      return store.stage(path, path.startsWith('train/part-') ? new Uint8Array() : bytes);
+    }
+    return { format, store: { ...store, stage } };
+  },
+};
+const summary = await runPlan(plan);
+console.log(JSON.stringify({ ...summary, peakMB: (process.resourceUsage().maxRSS * 1024) / 1e6 }));
