@@ -5,7 +5,6 @@ import { messageOf, RunError } from '../core/errors.js';
 import { redact } from './redact.js';
 import { originOf, scaled, Transient } from './retry.js';
 
-const CONNECT_MS = 5000;
 /** However far waits are scaled down, a busy machine must not look like a silent server. */
 const SHORTEST_STALL_MS = 250;
 const UPLOAD_SLICE = 256 * 1024;
@@ -35,10 +34,9 @@ let agent: Promise<Dispatcher> | undefined;
 
 async function createAgent(): Promise<Dispatcher> {
   const { EnvHttpProxyAgent } = await import('undici');
-  const connect = { timeout: CONNECT_MS };
   try {
     // Many proxies allow CONNECT to port 443 only, so plain HTTP is forwarded. Silence is timed below.
-    return new EnvHttpProxyAgent({ connect, proxyTls: connect, proxyTunnel: false, headersTimeout: 0, bodyTimeout: 0 });
+    return new EnvHttpProxyAgent({ proxyTunnel: false, headersTimeout: 0, bodyTimeout: 0 });
   } catch {
     throw new RunError('HTTP_PROXY or HTTPS_PROXY is not a proxy address. Write it like http://proxy.example:3128');
   }

@@ -3,7 +3,7 @@ import { RunError } from '../core/errors.js';
 import type { Answer } from './http.js';
 import type { Found } from './input-file.js';
 import { expandBraces } from './patterns.js';
-import { keepSecret } from './redact.js';
+import { keepSecret, redact } from './redact.js';
 import { concernsOneFile, RemoteFile } from './remote-file.js';
 import { Unavailable } from './retry.js';
 
@@ -15,13 +15,10 @@ function decoded(text: string): string {
   }
 }
 
-/** Cuts on the safe side, since the text may not be a well-formed URL. */
-const shown = (location: string) => location.replace(/\/\/.*@/s, '//').replace(/\?.*/s, '');
-
 function parseUrl(text: string): URL {
   // A fragment would mean nothing here, so `#` is part of the name, as is a `%` that starts no escape.
   const escaped = text.replaceAll('#', '%23').replace(/^[^?]*/, (path) => path.replace(/%(?![\da-f]{2})/gi, '%25'));
-  if (!URL.canParse(escaped)) throw new RunError(`${shown(text)} is not a valid URL`);
+  if (!URL.canParse(escaped)) throw new RunError(`${redact(text)} is not a valid URL`);
   return new URL(escaped);
 }
 
@@ -30,12 +27,14 @@ function takeLogin(url: URL): Record<string, string> {
   if (!url.username && !url.password) return {};
   const authorization = `Basic ${Buffer.from(`${decoded(url.username)}:${decoded(url.password)}`).toString('base64')}`;
   keepSecret(authorization);
+  keepSecret(decoded(url.password));
   url.username = '';
   url.password = '';
   return { authorization };
 }
 
-function remedy(url: URL, { status }: Answer): string {
+function remedy(url: URL, { status, code }: Answer): string {
+  if (code && status !== 404) return 'To use your Hub token, name the file as hf://datasets/owner/name/path.';
   if (status === 404 && url.pathname.includes('*')) return 'A URL takes no globs. Use a range, as in {000..099}.tar';
   if (status === 404) return 'Check the address.';
   if (url.search) return 'If the link is signed, it may have expired: run again with a new one.';
@@ -54,7 +53,7 @@ export class HttpInputs {
   ) {}
 
   find(location: string, signal: AbortSignal): Found[] {
-    return expandBraces(location, shown(location)).map((text) => {
+    return expandBraces(location, redact(location)).map((text) => {
       const url = parseUrl(text);
       const credentials = { ...takeLogin(url), ...this.headers };
       const label = url.origin + url.pathname;

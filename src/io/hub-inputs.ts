@@ -40,7 +40,7 @@ class Snapshot {
       throw new NoMatch(`${label} is a folder. Name the files in it, as in ${label.replace(/\/?$/, '/*.tar')}`);
     }
     const paths = [...listing.files.keys()];
-    const isMatch = picomatch(plainGlob(path));
+    const isMatch = picomatch(plainGlob(path), { posix: true });
     const matched = paths.filter((candidate) => firstGlob >= 0 && isMatch(candidate)).sort();
     if (matched.length > 0) return matched.map((match) => listing.files.get(match)!);
     const names = [...listing.folders, ...paths].map((entry) => posix.relative(`/${folder}`, `/${entry}`));

@@ -64,7 +64,7 @@ export class ModelCache {
 
   /** Adds a file to a snapshot. Of several processes that want it, one downloads it and the others wait. */
   async add(commit: string, file: HubFile, download: () => AsyncIterable<Uint8Array>): Promise<void> {
-    const { signal, log } = this.context;
+    const { signal } = this.context;
     if (!/^([\da-f]{40}|[\da-f]{64})$/.test(file.oid)) {
       throw new Unavailable(`${this.name}: the Hub gives no checksum for ${file.path}`);
     }
@@ -74,7 +74,7 @@ export class ModelCache {
       if (lock) {
         await this.fetch(blob, file, download).finally(lock.release);
       } else {
-        if (turn === 0) log(`waiting for another process to download ${this.name}/${file.path}`);
+        if (turn === 0) this.context.log(`waiting for another process to download ${this.name}/${file.path}`);
         await sleep(100 + Math.random() * 200, undefined, { signal });
       }
     }

@@ -32,7 +32,7 @@ function count({ type, ranges, nodes = [] }: Node): number {
 export function expandBraces(pattern: string, label: string): string[] {
   if (!pattern.includes('{')) return [pattern];
   // The package gives these a shell's meaning. In a location they are just characters.
-  const escaped = pattern.replace(/[\\"'`$()[\]\u00a0\ufeff]/g, '\\$&');
+  const escaped = pattern.replace(/[\\"'`()[\]\u00a0\ufeff]/g, '\\$&');
   try {
     checkCount(count(parse(escaped)), label);
     return braces(escaped, { expand: true, rangeLimit: Infinity });

@@ -11,21 +11,26 @@ export function keepSecret(value: string): void {
   }
 }
 
-function withoutSecrets(url: string): string {
-  // Quotes and brackets are legal inside a query, so only those at its very end are taken for the text around it.
-  let end = url.length;
-  while (`'.,:;)]}>\\`.includes(url.charAt(end - 1))) end--;
-  const bare = url
-    .slice(0, end)
-    .replace(/^(\w+:\/\/)[^/]*@/, '$1')
-    .replace(/\?.*/, '');
-  return bare + url.slice(end);
+/** Quotes and brackets are legal inside a query, so only those at its very end are taken for the text around it. */
+function closingPunctuation(query: string): string {
+  let end = query.length;
+  while (`'.,:;)]}>\\`.includes(query.charAt(end - 1))) end--;
+  return query.slice(end);
 }
+
+const withoutSecrets = (url: string) =>
+  url
+    // A colon that no port follows starts a password, even one with a `/` or `?` that should have been escaped.
+    .replace(/^(\w+:\/\/)[^/?:@[]*:(?!\d*(?:[/?]|$))[^@]*@/, '$1')
+    .replace(/^(\w+:\/\/)[^/?]*@/, '$1')
+    .replace(/\?.*/, closingPunctuation);
 
 /** Strips the credentials and queries of URLs, Hub tokens, and the header values in use from any text. */
 export function redact(text: string): string {
   let clean = text
     .replace(/https?:\/\/[^\s"]+/gi, withoutSecrets)
+    // The query of a URL that has a space in its path, or is quoted without its host.
+    .replace(/\?[\w.%~-]+=[^\s"]*/g, closingPunctuation)
     .replace(/\bhf_(oauth_[\w.-]{20,}|[A-Za-z0-9]{30,})/g, MASK);
   for (const secret of secrets) clean = clean.replaceAll(secret, MASK);
   return clean;

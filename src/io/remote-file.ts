@@ -8,11 +8,15 @@ import { Retries, retrying, Transient, Unavailable } from './retry.js';
 /** Up to this size, a range can be had from a server without ranges by reading the file from its start. */
 const SMALL_FILE = 32 * 2 ** 20;
 
+/** Some servers send a part of a file with status 200. */
+const isPartial = ({ status, headers }: Reply) => status === 206 || status === 416 || 'content-range' in headers;
+
 /** Where an answer's body begins in the file, and the file's size if the answer tells. */
-function extent({ status, headers }: Reply): { start: number; size: number | null } {
+function extent(reply: Reply): { start: number; size: number | null } {
+  const { headers } = reply;
   const number = (digits?: string) => (digits === undefined ? null : Number(digits));
-  if (status !== 206 && status !== 416) return { start: 0, size: number(headers['content-length']) };
-  const [, start, size] = /^bytes (?:(\d+)-\d+|\*)\/(?:(\d+)|\*)$/.exec(headers['content-range'] ?? '') ?? [];
+  if (!isPartial(reply)) return { start: 0, size: number(headers['content-length']) };
+  const [, start, size] = /^bytes[ =](?:(\d+)-\d+|\*)\/(?:(\d+)|\*)$/.exec(headers['content-range'] ?? '') ?? [];
   return { start: number(start) ?? Infinity, size: number(size) };
 }
 
@@ -84,7 +88,7 @@ export class RemoteFile {
           if (at > goal()) break;
         }
         // Without a size, a body that ends in good order is all there is to go by.
-        if (this.size === null && reply.status !== 206) this.size = position < goal() ? at : null;
+        if (this.size === null && !isPartial(reply)) this.size = position < goal() ? at : null;
         else if (position === before && position < goal()) throw new Transient('network', 'the answer ended early');
       } catch (error) {
         if (position < goal()) await retries.after(error);
@@ -128,7 +132,7 @@ export class RemoteFile {
     const { label } = this.resource;
     const { start } = extent(reply);
     if (start > position) throw new ShardError(`${label}: the server answered with other bytes than were asked for`);
-    if (reply.status === 206) return start;
+    if (isPartial(reply)) return start;
     if (end !== undefined && (this.size ?? end) > SMALL_FILE) {
       throw new ShardError(
         `${label}: the server ignores byte ranges, which this format needs. Download the file, or use another server.`,

@@ -12,6 +12,9 @@ import { seeded } from './random.js';
 export const FAULT_KINDS = ['cut', 'stall', 'throttle', 'error', 'expire'] as const;
 export type FaultKind = (typeof FAULT_KINDS)[number];
 
+/** Where an `expire` fault redirects to. */
+const EXPIRED = '/expired';
+
 export interface Fault {
   kind: FaultKind;
   /** Strikes only requests whose `METHOD /decoded/path` contains or matches this. */
@@ -199,7 +202,7 @@ export abstract class FaultyServer {
     };
     this.requests.push(request);
     const body = Buffer.concat(await incoming.toArray());
-    const fault = this.pick(request);
+    const fault = storage && path === EXPIRED ? undefined : this.pick(request);
     if (fault) this.faults[fault.kind]++;
     request.fault = fault?.kind;
 
@@ -208,7 +211,7 @@ export abstract class FaultyServer {
     else if (fault?.kind === 'error') answer = { status: fault.status ?? 503, headers: fault.headers };
     else if (fault?.kind === 'expire' && storage) answer = { status: 403 };
     else if (fault?.kind === 'expire') {
-      answer = { status: 302, headers: { location: `${this.storageUrl}/expired?signature=${'0'.repeat(24)}` } };
+      answer = { status: 302, headers: { location: `${this.storageUrl}${EXPIRED}?signature=${'0'.repeat(24)}` } };
     } else answer = await (storage ? this.follow(request, body) : this.answer(request, body));
 
     const content = answer.body ?? inMemory(new Uint8Array());
