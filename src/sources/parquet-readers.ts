@@ -1,5 +1,5 @@
 import { Worker } from 'node:worker_threads';
-import { messageOf, RunError, ShardError } from '../core/errors.js';
+import { RunError, ShardError } from '../core/errors.js';
 import type { Entry } from '../core/source.js';
 import type { InputFile } from '../io/inputs.js';
 import type { Selection } from './fields.js';
@@ -28,7 +28,10 @@ class Reader {
   constructor(selection: Selection) {
     this.worker = new Worker(new URL('./parquet-worker.js', import.meta.url), { workerData: selection });
     this.worker.on('message', (message: FromWorker) => this.receive(message));
-    this.worker.on('error', (error) => this.crashed(messageOf(error)));
+    // A panic in wasm is an uncaught RuntimeError whose message says nothing about the file.
+    this.worker.on('error', (error) =>
+      this.crashed(error.name === 'RuntimeError' ? 'its pages cannot be decoded' : error.message),
+    );
   }
 
   open(file: InputFile, size: number, first: number, signal: AbortSignal): Promise<Batch> {

@@ -20,12 +20,6 @@ export type FromWorker =
 const port = parentPort!;
 const send = (message: FromWorker, transfer: ArrayBuffer[] = []) => port.postMessage(message, transfer);
 
-// A panic in wasm prints its cause and then traps, leaving its promise unsettled.
-console.error = (panic: unknown) => {
-  const [place, cause] = String(panic).split('\n');
-  send({ type: 'damaged', cause: cause || place! });
-};
-
 const requests = new Map<number, (buffer: ArrayBuffer) => void>();
 let nextId = 0;
 

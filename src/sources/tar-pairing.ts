@@ -100,9 +100,9 @@ export class Pairing {
     const kinds = new Set(parts.map((part) => part.kind));
     // Where files of a kind that this sample lacks lie apart from their audio, its own may be elsewhere too.
     const loose = this.ahead.filter((part, index) => !kinds.has(part.kind) && !this.isBesideAudio(index));
-    if (loose.length > 2) return false;
     const packedTogether = parts.every((part) => this.ahead.slice(0, NEAR_PARTS).includes(part));
-    return (packedTogether || kinds.has('json')) && this.suffices(parts);
+    const looksFinal = packedTogether ? loose.length <= 2 : loose.length === 0 && kinds.has('json');
+    return looksFinal && this.suffices(parts);
   }
 
   private isBesideAudio(index: number): boolean {
