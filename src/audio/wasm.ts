@@ -45,6 +45,9 @@ export function wasmCodec<Exports extends Memory>(name: string, create: () => Wr
     // An instance that failed is not put back, since a trap leaves its stack pointer wrong.
     idle = undefined;
     const { wasm, heap, pristine } = instance;
+    // mpg123 prints some notes even when told to be quiet. `use` is synchronous, so no one else's output is lost.
+    const print = console.error;
+    console.error = () => {};
     try {
       const result = use(wasm);
       heap.fill(0, pristine.length, endOfUse(wasm)).set(pristine);
@@ -52,6 +55,8 @@ export function wasmCodec<Exports extends Memory>(name: string, create: () => Wr
       return result;
     } catch (error) {
       throw error instanceof Rejection ? error : undecodable(`the ${name} decoder failed: ${messageOf(error)}`);
+    } finally {
+      console.error = print;
     }
   };
 }

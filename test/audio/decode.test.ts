@@ -209,6 +209,15 @@ describe('the decoders', () => {
     assert.notEqual((await lend(soil)).heap, first.heap);
   });
 
+  it('keep their notes to themselves', async (t) => {
+    const print = t.mock.method(console, 'error', () => {});
+    // Layer II joint stereo that shares bands from 16 on, of the 12 that it has.
+    const frame = Buffer.alloc(288).fill('fffd4870', 0, 4, 'hex');
+    assert.equal((await decoded(Buffer.alloc(5 * 288, frame))).samples.length, 5 * 1152);
+    assert.equal(print.mock.callCount(), 0);
+    assert.equal(console.error, print);
+  });
+
   it('are loaded only when their format is met', () => {
     const script = `
       import { readFileSync } from 'node:fs';
