@@ -1,6 +1,6 @@
 import { type AttentionWeights, attention, type Heads, type Memory } from './attention.js';
 import { Graph, type Value } from './graph.js';
-import { type Pass, type Rows, rowReader, shrink, type TileSize } from './pass.js';
+import { free, type Pass, type Rows, rowReader, shrink, type TileSize } from './pass.js';
 import type { Compile, Feeds } from './session.js';
 
 export interface CausalShape {
@@ -136,6 +136,7 @@ export async function causalPass(
         limit = shrink(rows, SMALLEST_TILE, error);
         continue;
       }
+      free(history.flat());
       history = caches.map((cache, i) => [memory[i]!, results[cache.output]!]);
       yield results[output]!.subarray(0, used * channels);
       buffer.copyWithin(0, used * channels, (filled - done) * channels);

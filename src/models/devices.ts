@@ -3,6 +3,7 @@ import { fileURLToPath } from 'node:url';
 import type { Device } from '../core/context.js';
 import { RunError, UsageError } from '../core/errors.js';
 import { setRuntimeEnvironment } from './environment.js';
+import { gpuFiles, NVIDIA_FILE } from './gpu-files.js';
 
 export interface DeviceRequest {
   provider: Device['provider'] | 'auto';
@@ -14,15 +15,19 @@ export interface DeviceRequest {
 export interface Probe {
   indices: number[];
   failure?: string;
+  /** Whether a driver had a GPU open afterwards. */
+  hardware?: boolean;
 }
 
+const CPU: Device = { provider: 'cpu', index: 0 };
+const WEBGPU: Device = { provider: 'webgpu', index: 0 };
 const PROBE_SECONDS = 120;
 
 const REMEDIES = {
   cuda:
     'It needs Linux on x64, an NVIDIA driver, the CUDA and cuDNN libraries on LD_LIBRARY_PATH, and the provider that ' +
-    '`npm rebuild onnxruntime-node --onnxruntime-node-install=cuda12` downloads. `nvidia-smi -L` lists the GPUs, and ' +
-    '`--device webgpu` needs only the driver.',
+    '`npm rebuild onnxruntime-node --onnxruntime-node-install=cuda12` downloads. `nvidia-smi -L` lists the GPUs. ' +
+    '`--device webgpu` needs no CUDA libraries.',
   webgpu:
     "On Linux it needs the Vulkan loader (libvulkan1) and the GPU's Vulkan driver; `vulkaninfo --summary` should list " +
     'the GPU. `--device cpu` needs neither.',
@@ -43,25 +48,52 @@ export function parseDeviceRequest(request: string): DeviceRequest {
 }
 
 /** Runs a small graph on the devices. In a process of its own, because a broken driver may abort or hang. */
-function probe(provider: 'cuda' | 'webgpu', indices: number[] = [], env: NodeJS.ProcessEnv = {}): Promise<Probe> {
+function probe(provider: 'cuda' | 'webgpu', indices: number[] = []): Promise<Probe> {
   const args = [fileURLToPath(new URL('probe.js', import.meta.url)), provider, ...indices.map(String)];
-  const options = { env: { ...process.env, ...env }, timeout: PROBE_SECONDS * 1000, killSignal: 'SIGKILL' as const };
   return new Promise((resolve) => {
-    execFile(process.execPath, args, options, (error, stdout, stderr) => {
-      if (!error) return resolve(JSON.parse(stdout.trim().split('\n').at(-1)!));
-      const crash = `the driver crashed (${error.signal ?? error.code}) ${stderr.trim().slice(-300)}`;
-      resolve({ indices: [], failure: error.killed ? `no answer in ${PROBE_SECONDS} s` : crash });
-    });
+    execFile(
+      process.execPath,
+      args,
+      { timeout: PROBE_SECONDS * 1000, killSignal: 'SIGKILL' },
+      (error, stdout, stderr) => {
+        if (error) {
+          const crash = `the driver crashed (${error.signal ?? error.code}) ${stderr.trim().slice(-300)}`;
+          return resolve({ indices: [], failure: error.killed ? `no answer in ${PROBE_SECONDS} s` : crash });
+        }
+        const found: Probe = JSON.parse(stdout.trim().split('\n').at(-1)!);
+        // Which library is missing is only in ONNX Runtime's log.
+        const missing = /([^\s/]+): cannot open shared object file/.exec(stderr)?.[1];
+        resolve(found.failure && missing ? { ...found, failure: `${missing} is missing` } : found);
+      },
+    );
   });
 }
 
-export async function resolveDevices(request: string): Promise<Device[]> {
+/** Picks the best devices, given the machine's GPU device files. Without any it starts nothing. */
+export async function chooseDevices(files: string[], log: (message: string) => void): Promise<Device[]> {
+  if (files.some((file) => NVIDIA_FILE.test(file))) {
+    const { indices, failure } = await probe('cuda');
+    if (indices.length > 0) return indices.map((index) => ({ provider: 'cuda', index }));
+    log(`not using CUDA: ${failure}. ${REMEDIES.cuda}`);
+  }
+  if (files.length === 0) return [CPU];
+  // WebGPU takes a software adapter when it finds no other, and that is far slower than the CPU provider.
+  const { indices, hardware, failure } = await probe('webgpu', [0]);
+  if (indices.length > 0 && hardware) return [WEBGPU];
+  log(`not using WebGPU: ${failure ?? 'its only adapter is a software one'}. ${REMEDIES.webgpu}`);
+  return [CPU];
+}
+
+/** Call it on the main thread, before any worker starts. `log` hears why `auto` passed over a GPU. */
+export async function resolveDevices(request: string, log: (message: string) => void = () => {}): Promise<Device[]> {
   const { provider, indices } = parseDeviceRequest(request);
   setRuntimeEnvironment();
-  if (provider === 'cpu' || provider === 'auto') return [{ provider: 'cpu', index: 0 }];
+  if (provider === 'cpu') return [CPU];
+  if (provider === 'auto') return chooseDevices(gpuFiles(), log);
   const found = await probe(provider, provider === 'webgpu' ? [0] : indices);
   if (found.indices.length < (indices?.length ?? 1)) {
-    throw new RunError(`--device ${request} cannot be used: ${found.failure}\n${REMEDIES[provider]}`);
+    const which = indices ? ` (GPU ${indices[found.indices.length]})` : '';
+    throw new RunError(`--device ${request} cannot be used${which}: ${found.failure}. ${REMEDIES[provider]}`);
   }
   return found.indices.map((index) => ({ provider, index }));
 }

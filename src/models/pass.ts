@@ -1,6 +1,6 @@
 import { messageOf, RunError } from '../core/errors.js';
 
-/** Whole rows of channels, clip after clip with nothing between them, in pieces of any size. */
+/** Whole rows of channels, clip after clip with nothing between them. A piece is valid until the next is asked for. */
 export type Rows = AsyncIterable<Float32Array> | Iterable<Float32Array>;
 
 /** A part of an encoder. It streams, so its memory depends on its tile size and not on the clips. */
@@ -22,6 +22,20 @@ export interface TileSize {
 
 export const roundUp = (value: number, multiple: number): number => Math.ceil(value / multiple) * multiple;
 
+const { port1: nowhere } = new MessageChannel();
+nowhere.close();
+
+/**
+ * Frees arrays at once, by transferring them to a closed port. Every call of a graph allocates its outputs anew, and
+ * left to the garbage collector they would set off a full collection every few seconds of audio.
+ */
+export function free(arrays: Float32Array[]): void {
+  nowhere.postMessage(
+    null,
+    arrays.map((array) => array.buffer as ArrayBuffer),
+  );
+}
+
 /** Returns a function that fills its argument with the next values of `rows`. */
 export function rowReader(rows: Rows): (target: Float32Array) => Promise<void> {
   const pieces = Symbol.asyncIterator in rows ? rows[Symbol.asyncIterator]() : rows[Symbol.iterator]();
@@ -38,8 +52,8 @@ export function rowReader(rows: Rows): (target: Float32Array) => Promise<void> {
 }
 
 /** Sends clips through the passes in turn, and gives each clip's [steps, channels] result. */
-export async function runPasses(passes: Pass[], clips: Float32Array[]): Promise<Float32Array[]> {
-  let lengths = clips.map((clip) => clip.length);
+export async function runPasses(passes: Pass[], clips: Float32Array[], channels = 1): Promise<Float32Array[]> {
+  let lengths = clips.map((clip) => clip.length / channels);
   let rows: Rows = clips;
   for (const pass of passes) {
     rows = pass.run(lengths, rows);

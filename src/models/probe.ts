@@ -2,6 +2,7 @@
 import type { Device } from '../core/context.js';
 import { messageOf } from '../core/errors.js';
 import type { Probe } from './devices.js';
+import { holdsGpu } from './gpu-files.js';
 import { Graph } from './graph.js';
 import { compileFor } from './session.js';
 
@@ -25,8 +26,12 @@ try {
   for (const index of named.length > 0 ? named.map(Number) : Array(MOST_DEVICES).keys()) {
     await exercise({ provider: provider as Device['provider'], index });
     probe.indices.push(index);
+    probe.hardware = holdsGpu();
   }
 } catch (error) {
-  probe.failure = messageOf(error).trim();
+  // A failed assertion of ONNX Runtime begins with its C++ source.
+  probe.failure = messageOf(error)
+    .trim()
+    .replace(/^.* was false\. /s, '');
 }
 console.log(JSON.stringify(probe));

@@ -20,6 +20,8 @@ export function compileFor({ provider, index }: Device): Compile {
       externalData,
       // One single-threaded session per core is faster than one session on all cores.
       intraOpNumThreads: 1,
+      // It would keep a memory plan for every shape that it has ever seen.
+      enableMemPattern: false,
       // Failures are thrown; its own log would only break into the progress display.
       logSeverityLevel: 4,
     });

@@ -35,6 +35,8 @@ export function byRows(make: (rows: number) => Int32Array): (contents: Contents)
   };
 }
 
+const ALL_STEPS = { data: Float32Array.of(1), shape: [1, 1] };
+
 const gcd = (a: number, b: number): number => (b === 0 ? a : gcd(b, a % b));
 
 /** The graph for a stretch of clips laid end to end. Layers tell it what they need of that layout as they are added. */
@@ -48,7 +50,11 @@ export class Tile {
   readonly #feeds = new Map<Value, (contents: Contents) => Feeds[string]>();
   readonly #masks = new Map<number, Value>();
 
-  constructor(channels: number) {
+  /** With `fixed`, the shapes of its inputs depend only on its size. */
+  constructor(
+    channels: number,
+    private readonly fixed: boolean,
+  ) {
     const value = this.graph.input('float32', ['rows', channels]);
     this.input = { value, channels, stride: 1, before: 0, after: 0, zeroed: true };
   }
@@ -79,6 +85,8 @@ export class Tile {
       const input = this.graph.input('float32', [`steps_${stride}`, 1]);
       this.#masks.set(stride, input);
       this.#feeds.set(input, ({ rows, clips }) => {
+        // Multiplying by a single number is twice as fast as by a column.
+        if (!this.fixed && clips.some(({ start, end }) => start <= 0 && end >= rows)) return ALL_STEPS;
         const data = new Float32Array(rows / stride);
         for (const { start, end } of clips) data.fill(1, Math.max(start / stride, 0), Math.ceil(end / stride));
         return { data, shape: [data.length, 1] };

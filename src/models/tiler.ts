@@ -1,4 +1,4 @@
-import { type Pass, type Rows, roundUp, rowReader, shrink, type TileSize } from './pass.js';
+import { free, type Pass, type Rows, roundUp, rowReader, shrink, type TileSize } from './pass.js';
 import type { Compile } from './session.js';
 import { type Signal, type Span, Tile } from './tile.js';
 
@@ -19,7 +19,7 @@ export async function tiledPass(
   inputChannels: number,
   build: (tile: Tile) => Signal,
 ): Promise<Pass> {
-  const tile = new Tile(inputChannels);
+  const tile = new Tile(inputChannels, size.fixed);
   const { value: output, stride, channels, ...margins } = build(tile);
   tile.graph.output(output);
   const session = await compile(tile.graph.model);
@@ -75,6 +75,7 @@ export async function tiledPass(
       for (const span of within(present, before, before + body)) {
         yield result.subarray((span.start / stride) * channels, Math.ceil(span.end / stride) * channels);
       }
+      free([result]);
       buffer.copyWithin(0, at(origin + body), at(filled));
       done += body;
     }

@@ -4,7 +4,8 @@ import { OptionError } from '../core/errors.js';
 import { addColumns, needAudio } from '../core/layout.js';
 import type { Drop } from '../core/reasons.js';
 import { defineStage } from '../core/stage.js';
-import { hopOf, MIMI_RATE, type MimiConfig, readMimiConfig } from '../models/mimi-config.js';
+import { hopOf, MIMI_RATE, type MimiConfig, readMimiConfig } from '../models/mimi/config.js';
+import type { MimiSetup } from '../models/mimi/hosted.js';
 
 const CONFIG = 'config.json';
 const WEIGHTS = 'model.safetensors';
@@ -26,7 +27,7 @@ const options = z.strictObject({
     ),
 });
 
-interface Assets {
+export interface Assets {
   config: MimiConfig;
   weights: string;
   window: number | 'none';
@@ -75,15 +76,16 @@ export default defineStage<z.infer<typeof options>, Assets>({
   },
 
   async open({ codebooks }, assets, device) {
-    const [{ withSafetensors }, { openMimi }, { MIMI_PLANS }, { compileFor }] = await Promise.all([
-      import('../formats/safetensors.js'),
-      import('../models/mimi.js'),
-      import('../models/mimi-plans.js'),
-      import('../models/session.js'),
-    ]);
-    const window = assets.window === 'none' ? Number.POSITIVE_INFINITY : assets.window;
-    const encode = await withSafetensors(assets.weights, (weights) =>
-      openMimi({ config: assets.config, weights, codebooks, window }, MIMI_PLANS[device.provider], compileFor(device)),
+    const { host } = await import('../models/host.js');
+    const encode = await host<MimiSetup, Float32Array[], Int16Array[]>(
+      new URL('../models/mimi/hosted.js', import.meta.url),
+      {
+        config: assets.config,
+        path: assets.weights,
+        window: assets.window === 'none' ? Number.POSITIVE_INFINITY : assets.window,
+        codebooks,
+        device,
+      },
     );
     return {
       async batch(clips) {
@@ -91,7 +93,8 @@ export default defineStage<z.infer<typeof options>, Assets>({
         const verdicts = clips.map((clip) => check(samplesOf(clip), assets));
         const kept = clips.filter((_, i) => !verdicts[i]);
         for (const [i, data] of (await encode(kept.map(samplesOf))).entries()) {
-          kept[i]!.columns.codes = { data, width: data.length / codebooks };
+          // What arrives is a view of the whole message, all of which would travel on with each clip.
+          kept[i]!.columns.codes = { data: data.slice(), width: data.length / codebooks };
         }
         return verdicts;
       },

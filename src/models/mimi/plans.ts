@@ -1,5 +1,5 @@
-import type { Device } from '../core/context.js';
-import type { Method } from './convolution.js';
+import type { Device } from '../../core/context.js';
+import type { Method } from '../convolution.js';
 
 /** How some of the convolution blocks run. */
 export interface FrontPlan {
@@ -34,7 +34,7 @@ export const MIMI_PLANS: Record<Device['provider'], MimiPlan> = {
   cpu: {
     fixed: false,
     front: [
-      { rows: 960, strided: 'matrix', others: 'matrix', expandElu: true },
+      { rows: 1440, strided: 'native', others: 'native', expandElu: true },
       { rows: 960, strided: 'toom-cook', others: 'matrix', expandElu: true },
       { rows: 1152, strided: 'toom-cook', others: 'toom-cook', expandElu: true },
       { rows: 2048, strided: 'toom-cook', others: 'toom-cook', expandElu: true },

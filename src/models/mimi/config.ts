@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { z } from 'zod';
-import { messageOf, RunError } from '../core/errors.js';
+import { messageOf, RunError } from '../../core/errors.js';
 
 export const MIMI_RATE = 24_000;
 /** Transformer steps per frame of codes. */

@@ -1,7 +1,7 @@
 // Mimi's encoder: SEANet convolutions, a causal transformer, a downsampler and two residual quantizers.
-import type { Weights } from '../formats/safetensors.js';
-import { causalPass } from './causal.js';
-import { convolve, convolveRepeatingEdges } from './convolution.js';
+import type { Weights } from '../../formats/safetensors.js';
+import { causalPass } from '../causal.js';
+import { convolve, convolveRepeatingEdges } from '../convolution.js';
 import {
   type Convolution,
   expandedElu,
@@ -11,13 +11,13 @@ import {
   linear,
   residualCodes,
   scaleRows,
-} from './layers.js';
-import { type MimiConfig, STEPS_PER_FRAME } from './mimi-config.js';
-import type { FrontPlan, MimiPlan } from './mimi-plans.js';
-import { type Pass, runPasses } from './pass.js';
-import type { Compile } from './session.js';
-import type { Signal, Tile } from './tile.js';
-import { tiledPass } from './tiler.js';
+} from '../layers.js';
+import { type Pass, runPasses } from '../pass.js';
+import type { Compile } from '../session.js';
+import type { Signal, Tile } from '../tile.js';
+import { tiledPass } from '../tiler.js';
+import { type MimiConfig, STEPS_PER_FRAME } from './config.js';
+import type { FrontPlan, MimiPlan } from './plans.js';
 
 export interface Mimi {
   config: MimiConfig;
