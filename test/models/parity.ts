@@ -1,0 +1,109 @@
+import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { gunzipSync } from 'node:zlib';
+import type { Clip, Matrix } from '../../src/core/clip.js';
+import type { Device } from '../../src/core/context.js';
+import type { Drop } from '../../src/core/reasons.js';
+import { withSafetensors } from '../../src/formats/safetensors.js';
+import { readMimiConfig } from '../../src/models/mimi/config.js';
+import { type MimiEncoder, openMimi } from '../../src/models/mimi/encoder.js';
+import type { MimiPlan } from '../../src/models/mimi/plans.js';
+import { type Compile, compileFor } from '../../src/models/session.js';
+import stage from '../../src/stages/mimi.js';
+import { testContext } from '../support/context.js';
+import { repoPath } from '../support/files.js';
+import { seeded } from '../support/random.js';
+
+/** What test/fixtures/mimi/reference.py says of one clip. */
+export interface Expected {
+  length: number;
+  codes: number[][];
+  /** The other codes that were almost as near. */
+  ties: [codebook: number, frame: number, code: number][];
+}
+
+export const CPU: Device = { provider: 'cpu', index: 0 };
+export const TINY = repoPath('test/fixtures/mimi/tiny');
+export const EXPECTED: Record<'default' | 'none', Expected[]> = JSON.parse(
+  gunzipSync(readFileSync(repoPath('test/fixtures/mimi/expected.json.gz'))).toString(),
+);
+
+/** The same samples as `clip` in reference.py. */
+export function clipOf({ length }: { length: number }): Float32Array {
+  const random = seeded(length);
+  const samples = new Float32Array(length);
+  for (let start = 0; start < length; start += 1200) {
+    const [level, period, noise] = [random(), 60 + Math.floor(random() * 200), random()];
+    for (let i = start; i < Math.min(start + 1200, length); i++) {
+      samples[i] = level * (((i % period) / period - 0.5) * (1 - noise) + (random() - 0.5) * noise);
+    }
+  }
+  return samples;
+}
+
+/** Frame counts are equal, 99.9% of frames agree in their first eight codebooks, and others part at a near-tie. */
+export function assertExact(actual: Int16Array[], expected: Expected[], codebooks: number): void {
+  assert.equal(actual.length, expected.length);
+  let total = 0;
+  let differing = 0;
+  for (const [i, { length, codes, ties }] of expected.entries()) {
+    const frames = codes[0]!.length;
+    assert.equal(actual[i]!.length, frames * codebooks, `frames of the clip of ${length} samples`);
+    total += frames;
+    for (let frame = 0; frame < frames; frame++) {
+      const ours = (level: number) => actual[i]![level * frames + frame];
+      const level = codes.slice(0, codebooks).findIndex((row, level) => row[frame] !== ours(level));
+      if (level < 0) continue;
+      assert.ok(
+        ties.some((tie) => tie.join() === [level, frame, ours(level)].join()),
+        `clip of ${length} samples, codebook ${level}, frame ${frame}: ${ours(level)}, not ${codes[level]![frame]}`,
+      );
+      if (level < 8) differing++;
+    }
+  }
+  assert.ok(differing <= total / 1000, `${differing} of ${total} frames differ`);
+}
+
+/** The encoder of a checkpoint folder, with any plan. */
+export async function encoderOf(
+  folder: string,
+  plan: MimiPlan,
+  {
+    codebooks = 32,
+    window = 250,
+    compile = compileFor(CPU),
+  }: { codebooks?: number; window?: number; compile?: Compile } = {},
+): Promise<MimiEncoder> {
+  const config = await readMimiConfig(join(folder, 'config.json'));
+  return withSafetensors(join(folder, 'model.safetensors'), (weights) =>
+    openMimi({ config, weights, codebooks, window }, plan, compile),
+  );
+}
+
+/** The stage, as the runtime opens and calls it. */
+export async function stageOf(given: Record<string, unknown>, device = CPU) {
+  const options = stage.options.parse(given);
+  const prepared = await stage.prepare!(options, testContext());
+  const processor = await stage.open(options, structuredClone(prepared.assets), device);
+  assert.ok('batch' in processor);
+
+  const batch = async (audio: Float32Array[]): Promise<{ codes?: Matrix; drop?: Drop }[]> => {
+    const blank = { id: '', shard: '', text: null, speaker: null, duration: null, meta: {} };
+    const clips = audio.map((samples): Clip => ({ ...blank, audio: { samples, rate: 24_000 }, columns: {} }));
+    const verdicts = await processor.batch(clips);
+    return clips.map((clip, i) => ({ codes: clip.columns.codes as Matrix | undefined, drop: verdicts?.[i] }));
+  };
+  const encode: MimiEncoder = async (audio) => (await batch(audio)).map(({ codes }) => codes!.data as Int16Array);
+  return { prepared, batch, encode };
+}
+
+/** Encodes the clips in one call and, with `alone`, each in a call of its own too. */
+export async function assertParity(encode: MimiEncoder, expected: Expected[], codebooks: number, alone = false) {
+  const clips = expected.map(clipOf);
+  assertExact(await encode(clips), expected, codebooks);
+  if (!alone) return;
+  const singles: Int16Array[] = [];
+  for (const clip of clips) singles.push(...(await encode([clip])));
+  assertExact(singles, expected, codebooks);
+}
