@@ -25,7 +25,6 @@ export class Refused extends RunError {
   constructor(
     message: string,
     readonly answer: Answer,
-    readonly origin: string,
   ) {
     super(redact(message));
   }
@@ -104,7 +103,7 @@ async function failure(call: Call, url: URL, reply: Reply): Promise<Error> {
   const link = url !== call.url && !answer.code && !(moved && (status === 401 || status === 404));
   if (link && LINK_REFUSALS.has(status)) return new Transient('expired', `${said} to the download link`);
   const advice = REFUSALS.has(status) ? call.remedy(answer) : answer.message.slice(0, 500);
-  return new Refused(`${call.label}: ${said}. ${advice}`.trim(), answer, url.origin);
+  return new Refused(`${call.label}: ${said}. ${advice}`.trim(), answer);
 }
 
 /** Makes every request to the server wait out a 429. It is done before the body is read, so that none slips by. */

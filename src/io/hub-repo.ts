@@ -2,6 +2,7 @@ import type { Context } from '../core/context.js';
 import { RunError } from '../core/errors.js';
 import { type Answer, bytesOf, type Call, Refused, type Resource, send } from './http.js';
 import { hubEndpoint, hubToken } from './hub-settings.js';
+import { MemoryBlob } from './memory-blob.js';
 import { RemoteFile } from './remote-file.js';
 import { retrying, Unavailable } from './retry.js';
 
@@ -60,9 +61,11 @@ export class HubRepo {
   /** For @huggingface/hub, which neither retries nor uses a proxy. It throws `Refused` for an error status. */
   readonly fetch = async (input: string | URL | Request, init: RequestInit = {}): Promise<Response> => {
     const { authorization: _, ...headers } = Object.fromEntries(new Headers(init.headers));
-    const content = init.body instanceof Blob ? init.body : init.body && new Response(init.body);
-    const body = content ? new Uint8Array(await content.arrayBuffer()) : undefined;
-    const reply = await this.request(this.call(String(input), { method: init.method, headers, body }));
+    const content = init.body instanceof MemoryBlob ? init.body.view : init.body;
+    const body = typeof content === 'string' ? Buffer.from(content) : (content as Uint8Array | undefined);
+    // The client aborts the other parts of an upload when one fails.
+    const signal = init.signal ? AbortSignal.any([init.signal, this.context.signal]) : this.context.signal;
+    const reply = await this.request(this.call(String(input), { method: init.method, headers, body, signal }));
     const { status, bytes } = reply;
     return new Response(bytes.length > 0 ? bytes : null, { status, headers: reply.headers as Record<string, string> });
   };

@@ -96,6 +96,13 @@ test('blobs go up when staged, and one commit shows them all', async (t) => {
   assert.deepEqual(readdirSync(hub.env.HF_HOME), []);
 });
 
+test('a blob that the client hashes as a stream arrives whole', async (t) => {
+  const { store, repo } = await acquired(t);
+  const bytes = noise(11_000_003).subarray(2);
+  await put(store, 'large.parquet', bytes);
+  assert.ok(bytes.equals(repo.files.get('large.parquet')!));
+});
+
 test('reads stay at one head until a conflict, and staged files outlive it', async (t) => {
   const { store, repo } = await acquired(t);
   const change = { add: [await store.stage('a.parquet', noise(100))], remove: [], message: 'Add' };
