@@ -1,12 +1,12 @@
 import { folderStore } from '../io/folder-store.js';
-import { hubStore } from '../io/hub-store.js';
+import { hubStore, repoOf } from '../io/hub-store.js';
 import { verifyOutput } from '../runtime/verify.js';
 import { FORMATS } from '../sinks/formats.js';
 import { EXIT } from './exit.js';
 import { formatCount, formatCounts, plainContext, print, printJson } from './output.js';
 
 export async function verify(output: string, flags: { json?: boolean }): Promise<void> {
-  const repo = /^hf:\/\/datasets\/(.*?)\/?$/.exec(output)?.[1];
+  const repo = repoOf(output);
   const store = repo ? hubStore({ repo, private: true }, plainContext) : folderStore(output, plainContext);
   const result = await verifyOutput(store, FORMATS);
   const { problems, files, shards } = result;

@@ -1,5 +1,6 @@
 export type Json = string | number | boolean | null | Json[] | { [key: string]: Json };
 
+/** A `bool` column's lists hold 0 and 1 in a `Uint8Array`. */
 export type NumberArray = Uint8Array | Int8Array | Int16Array | Int32Array | Float32Array | Float64Array;
 
 /** Rows of equal width in one buffer. */
@@ -25,6 +26,8 @@ export interface Clip {
   /** The audio file's bytes, until `decode` replaces them with `audio`. */
   encoded?: Uint8Array;
   audio?: Audio;
+  /** Where the audio is a file of its own: its absolute path, or its URL without secrets. */
+  path?: string;
   text: string | null;
   speaker: string | null;
   /** Seconds: what the metadata claims until the clip is decoded, then the true length. */

@@ -17,6 +17,8 @@ export interface ColumnType {
   dtype: DataType;
   /** 0 for a scalar, 1 for a list, 2 for a list of lists. */
   rank: 0 | 1 | 2;
+  /** Only a step towards other columns, so not written unless the sink's `columns` asks for it. */
+  intermediate?: boolean;
 }
 
 /** What every clip holds at one point of a pipeline, known before any byte is read. */
@@ -37,6 +39,11 @@ export function needAudio(layout: Layout, rate?: number): void {
     const found = layout.rate === undefined ? '' : `, not ${layout.rate} Hz`;
     throw new OptionError(`needs audio at ${rate} Hz${found}; put \`- resample: { rate: ${rate} }\` before it`);
   }
+}
+
+/** Throws unless an earlier stage has added `column`. `maker` names the stages that would. */
+export function needColumn(layout: Layout, column: string, maker: string): void {
+  if (!Object.hasOwn(layout.columns, column)) throw new OptionError(`needs \`${column}\`; put ${maker} before it`);
 }
 
 export function addColumns(layout: Layout, columns: Record<string, ColumnType>): Layout {

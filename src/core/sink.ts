@@ -45,7 +45,7 @@ export type FieldType = 'string' | 'int' | 'float' | 'bool';
 export interface SinkOptions {
   /** Names, or `{name: type}` for a metadata field whose type is declared. */
   columns?: (string | Record<string, FieldType>)[];
-  partMegabytes: number;
+  partMegabytes?: number;
 }
 
 export interface SinkSpec<Options extends SinkOptions = SinkOptions> extends Component<Options> {

@@ -24,6 +24,8 @@ export type Entry = ({ clip: Clip } | { id: string; drop: Drop }) & {
 export interface Source {
   /** In a stable order, and never empty. */
   shards: Shard[];
+  /** How many to read at once by default, where each takes much memory. */
+  readers?: number;
   /**
    * The entries of `shards[index]`, the same ones in the same order every time. Several shards are read at once.
    * Ends only if the shard was read whole: throws a `ShardError` otherwise, or any other error to end the run.

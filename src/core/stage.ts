@@ -16,6 +16,14 @@ export type Processor =
   // biome-ignore lint/suspicious/noConfusingVoidType: as above
   | { batch(clips: Clip[]): Promise<Verdict[] | void> };
 
+/** What a stage knows only once it has loaded its files, and later stages need. */
+export interface Facts {
+  /** One more than the highest id of the text tokenizer. */
+  vocabulary?: number;
+  /** `rates` has, for each codebook, how many codes it gives per frame of the slowest one. */
+  codec?: { name: string; codebookSize: number; rates: number[] };
+}
+
 export interface Prepared<Assets> {
   /** Handed to `open` in every worker, so plain data: paths of downloaded files, say. */
   assets: Assets;
@@ -23,11 +31,15 @@ export interface Prepared<Assets> {
   settings: Json;
   /** Facts for the dataset card that may change without changing a value, such as a model's name and revision. */
   provenance?: Record<string, string>;
+  facts?: Facts;
 }
 
 export interface StageSpec<Options = unknown, Assets = unknown> extends Component<Options> {
-  /** `import.meta.url` of the file whose default export this is. Workers load the stage from there. */
-  module: string;
+  /**
+   * `import.meta.url` of the file whose default export this is. Workers load the stage from there; without it, the
+   * stage runs on the main thread.
+   */
+  module?: string;
   /** `anywhere` is light enough for the main thread, `cpu` needs a worker, `device` runs on the chosen device. */
   runs: 'anywhere' | 'cpu' | 'device';
   /** It neither reads nor changes text or metadata, so a filter on those may run ahead of it. */
@@ -43,8 +55,8 @@ export interface StageSpec<Options = unknown, Assets = unknown> extends Componen
   fields?(options: Options): string[];
   /** What clips hold after it. Throws an `OptionError` if `input` lacks something that it needs. */
   plan(options: Options, input: Layout): Layout;
-  /** Runs once on the main thread, before any input is read. */
-  prepare?(options: Options, context: Context): Promise<Prepared<Assets>>;
+  /** Runs once on the main thread, before any input is read. `facts` are those of the stages before it. */
+  prepare?(options: Options, context: Context, facts: Facts): Promise<Prepared<Assets>>;
   /** Runs once in every thread that hosts the stage. */
   open(options: Options, assets: Assets, device: Device): Processor | Promise<Processor>;
 }

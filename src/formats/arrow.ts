@@ -32,13 +32,14 @@ function nest(child: arrow.Data, lengths: number[]): arrow.Data {
 }
 
 function concatenate(dtype: DataType, arrays: NumberArray[]): arrow.Data {
-  const type = SCALARS[dtype] as arrow.Float64;
+  const type = SCALARS[dtype === 'bool' ? 'int8' : dtype] as arrow.Float64;
   const data = new type.ArrayType(arrays.reduce((sum, array) => sum + array.length, 0));
   let length = 0;
   for (const array of arrays) {
     data.set(array, length);
     length += array.length;
   }
+  if (dtype === 'bool') return arrow.makeData({ type: new arrow.Bool(), length, data: arrow.util.packBools(data) });
   return arrow.makeData({ type, length, data });
 }
 

@@ -9,6 +9,10 @@ import { retrying, Transient } from './retry.js';
 
 export const repoId = z.string().regex(REPO_ID, 'not a Hub repository name of the form owner/name');
 
+/** The repository that `hf://datasets/owner/name` stands for, or undefined for any other text. */
+export const repoOf = (location: string): string | undefined =>
+  repoId.safeParse(/^hf:\/\/datasets\/(.*?)\/?$/.exec(location)?.[1]).data;
+
 /** The Hub has been seen to allow 128 commits an hour, advises under 100 files a commit, and takes 10,000 a folder. */
 const QUOTA = { commitsPerHour: 90, filesPerCommit: 90, filesPerFolder: 10_000 };
 /** Enough tries to outlast an hourly quota whose 429 names too short a wait, or none. */

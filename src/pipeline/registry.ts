@@ -2,17 +2,20 @@ import type { SinkSpec } from '../core/sink.js';
 import type { SourceSpec } from '../core/source.js';
 import type { StageSpec } from '../core/stage.js';
 import arrow from '../sinks/arrow.js';
+import dataset from '../sinks/dataset.js';
 import hub from '../sinks/hub.js';
 import parquetSink from '../sinks/parquet.js';
 import parquet from '../sources/parquet.js';
+import shards from '../sources/shards.js';
 import webdataset from '../sources/webdataset.js';
 import decode from '../stages/decode.js';
 import filter from '../stages/filter.js';
 import mel from '../stages/mel.js';
 import mimi from '../stages/mimi.js';
 import resample from '../stages/resample.js';
+import split from '../stages/split.js';
 
 /** The components that a pipeline file can name. */
-export const SOURCES: SourceSpec[] = [webdataset, parquet];
-export const STAGES: StageSpec[] = [filter, decode, resample, mel, mimi];
-export const SINKS: SinkSpec[] = [arrow, parquetSink, hub];
+export const SOURCES: SourceSpec[] = [webdataset, parquet, shards];
+export const STAGES: StageSpec[] = [filter, decode, resample, mel, mimi, split];
+export const SINKS: SinkSpec[] = [arrow, parquetSink, hub, dataset];

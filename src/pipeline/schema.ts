@@ -27,7 +27,12 @@ export const outline = z.strictObject({
         .max(1024)
         .optional()
         .describe('CPU worker threads. By default one per core, as memory allows'),
-      readers: z.int().min(1).max(256).default(4).describe('Input shards that are open at once'),
+      readers: z
+        .int()
+        .min(1)
+        .max(256)
+        .optional()
+        .describe('Input shards that are open at once: by default 4, and 2 of parquet'),
       checkpointSeconds: z
         .number()
         .positive()

@@ -30,7 +30,7 @@ function parseOverrides(sets: string[], defaults: Record<string, unknown>): Map<
 }
 
 /**
- * Fills `${name}` in the values of `body`, after parsing, so that no value can change the file's structure. A value
+ * Fills `${name}` in the keys and values of `body`, after parsing, so that no value can change the file's structure. A value
  * that is one reference takes the var's type. A default may use the vars above it; what `--set` gives stays as it is.
  */
 export function fillVars(
@@ -67,7 +67,9 @@ export function fillVars(
     if (!spend(typeof value === 'string' ? value.length : 1 + path.length ** 2, path)) return null;
     if (Array.isArray(value)) return value.map((item, i) => fill(item, [...path, i]));
     if (typeof value === 'object' && value !== null) {
-      return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, fill(item, [...path, key])]));
+      return Object.fromEntries(
+        Object.entries(value).map(([key, item]) => [fill(key, [...path, key]), fill(item, [...path, key])]),
+      );
     }
     if (typeof value !== 'string') return value;
     const whole = /^\$\{([^{}]*)\}$/.exec(value);

@@ -5,10 +5,10 @@ import { type Drop, FILTER_REASONS, REJECT_REASONS } from '../core/reasons.js';
 import type { Processor, StageSpec } from '../core/stage.js';
 import type { StageDrop } from './row.js';
 
-/** A prepared stage, as plain data from which any thread can open it. */
+/** A prepared stage. For another thread to open it, `spec` is the URL of its module. */
 export interface Step {
   label: string;
-  module: string;
+  spec: StageSpec | string;
   options: unknown;
   assets: unknown;
 }
@@ -43,9 +43,9 @@ function failure(label: string, what: string, error: unknown): RunError {
 /** Opens stages that run one after the other in this thread. */
 export async function openChain(steps: Step[], device: Device): Promise<Chain> {
   const links: { label: string; spec: StageSpec; processor: Processor }[] = [];
-  for (const { label, module, options, assets } of steps) {
+  for (const { label, spec: given, options, assets } of steps) {
     try {
-      const spec: StageSpec = (await import(module)).default;
+      const spec: StageSpec = typeof given === 'string' ? (await import(given)).default : given;
       links.push({ label, spec, processor: await spec.open(options, assets, device) });
     } catch (error) {
       throw failure(label, 'to start', error);

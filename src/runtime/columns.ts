@@ -32,7 +32,7 @@ function clipColumns({ audio }: Layout): Record<string, ColumnType> {
 }
 
 function defaultColumns(layout: Layout): string[] {
-  const added = Object.keys(layout.columns);
+  const added = Object.keys(layout.columns).filter((name) => !layout.columns[name]!.intermediate);
   return [...DEFAULTS, ...(added.length === 0 && layout.audio === 'decoded' ? ['audio', 'sampling_rate'] : added)];
 }
 
@@ -94,7 +94,7 @@ export async function typeColumns(
 ): Promise<Column[]> {
   const rows = columns.every(({ type }) => type) ? [] : await firstMetadata(source, signal);
   return columns.map(({ name, type }) => {
-    if (type) return { name, ...type };
+    if (type) return { name, dtype: type.dtype, rank: type.rank };
     const values = rows.map((meta) => meta[name]).filter((value) => value !== undefined);
     if (values.length === 0 && rows.length > 0) {
       const known = Object.keys({ ...clipColumns(layout), ...layout.columns });

@@ -29,7 +29,7 @@ export interface Plan {
   /** The metadata fields that stages and sink use. */
   fields: string[];
   maxRejectRate: number;
-  runtime: { workers?: number; readers: number; checkpointSeconds: number };
+  runtime: { workers?: number; readers?: number; checkpointSeconds: number };
   /** The pipeline as the user wrote it, with its variables filled in. For the dataset card. */
   definition: Json;
 }

@@ -11,6 +11,10 @@ import type { Item, Row } from './row.js';
 import { runSegment, type Segment } from './segments.js';
 import { writeParts } from './write.js';
 
+/** A store that limits its files gets fewer and larger ones. */
+const PART_MEGABYTES = { free: 32, withQuota: 128 };
+const READERS = 4;
+
 export interface Pumping {
   plan: Plan;
   source: Source;
@@ -39,7 +43,7 @@ function processedRows({ plan, source, segments, ledger, progress, metrics, limi
       records.at(-1)?.last ? [] : [{ index, cursor: records.at(-1)?.cursor }],
     ),
     // One at a time, a limit takes the same first rows every time.
-    readers: limit < Infinity ? 1 : plan.runtime.readers,
+    readers: limit < Infinity ? 1 : (plan.runtime.readers ?? source.readers ?? READERS),
     limit: limit - progress.counts.read,
     signal,
     onRow(row) {
@@ -65,7 +69,8 @@ function processedRows({ plan, source, segments, ledger, progress, metrics, limi
 /** Moves the rows that the output still lacks from the source, through the stages, into the sink. */
 export async function pump(pumping: Pumping): Promise<void> {
   const { plan, source, sink, ledger, progress, metrics, stop } = pumping;
-  const partBytes = plan.sink.options.partMegabytes * 2 ** 20;
+  const partBytes =
+    (plan.sink.options.partMegabytes ?? PART_MEGABYTES[sink.store.quota ? 'withQuota' : 'free']) * 2 ** 20;
 
   // A failure upstream ends the rows as if they had run out, so that everything before it is committed.
   async function* untilStopped(): AsyncGenerator<Item> {

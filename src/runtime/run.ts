@@ -2,13 +2,13 @@ import { setMaxListeners } from 'node:events';
 import type { Context, Device } from '../core/context.js';
 import { RunError } from '../core/errors.js';
 import { asJson } from '../core/json.js';
-import type { Prepared } from '../core/stage.js';
 import { resolveDevices } from '../models/devices.js';
 import { typeColumns } from './columns.js';
 import { type Counts, noCounts } from './counts.js';
 import { Ledger } from './ledger.js';
 import { Metrics } from './metrics.js';
-import { located, type Plan, type PlannedStage } from './plan.js';
+import { located, type Plan } from './plan.js';
+import { prepareStages } from './prepare.js';
 import { Progress } from './progress.js';
 import { pump } from './pump.js';
 import { listSome } from './resume.js';
@@ -41,12 +41,6 @@ export interface Summary extends Counts {
   seconds: number;
   timesRealTime: number;
   error?: unknown;
-}
-
-async function prepare(stage: PlannedStage, context: Context): Promise<PlannedStage & Prepared<unknown>> {
-  const { spec, options } = stage;
-  const prepared = await located(stage, async () => spec.prepare?.(options, context));
-  return { ...stage, ...(prepared ?? { assets: undefined, settings: asJson(options) }) };
 }
 
 function describeDevices(segments: Segment[]): string {
@@ -105,7 +99,7 @@ export async function runPlan(plan: Plan, options: RunOptions = {}): Promise<Sum
     const sink = await located(plan.sink, () => plan.sink.spec.open(plan.sink.options, contextFor(stopSink)));
     cleanUps.push(() => sink.store.release());
     summary.output = sink.store.location;
-    const stages = await Promise.all(plan.stages.map((stage) => prepare(stage, context)));
+    const stages = await prepareStages(plan.stages, context);
 
     ledger = await Ledger.open(
       sink,
@@ -135,14 +129,7 @@ export async function runPlan(plan: Plan, options: RunOptions = {}): Promise<Sum
     if (before.read > 0) log(`${summary.output} accounts for ${before.read} rows already`);
 
     if (!ledger.finished && before.read < limit) {
-      const steps = stages.map(({ label, spec, options, assets }) => ({
-        label,
-        module: spec.module,
-        runs: spec.runs,
-        options,
-        assets,
-      }));
-      const segments = planSegments(steps, devices, plan.runtime.workers);
+      const segments = planSegments(stages, devices, plan.runtime.workers);
       log(describeDevices(segments));
       options.onStart?.(progress);
       await pump({ plan, source, segments, sink, ledger, progress, metrics, limit, stop, log });

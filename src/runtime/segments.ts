@@ -1,11 +1,11 @@
 import { availableParallelism, totalmem } from 'node:os';
 import type { Clip } from '../core/clip.js';
 import type { Device } from '../core/context.js';
-import type { StageSpec } from '../core/stage.js';
 import { type Chain, isDrop, openChain, type Step } from './chain.js';
 import { batch, mapInOrder } from './flow.js';
 import type { Metrics } from './metrics.js';
 import { Pool } from './pool.js';
+import type { PreparedStage } from './prepare.js';
 import { dropRow, type Item, type Row } from './row.js';
 
 const CPU: Device = { provider: 'cpu', index: 0 };
@@ -23,8 +23,6 @@ export interface Segment {
   batchSeconds: number;
 }
 
-type PlacedStep = Step & Pick<StageSpec, 'runs'>;
-
 function defaultWorkers(holdsModel: boolean, gpus: number): number {
   const memory = Math.min(totalmem(), process.constrainedMemory() || Infinity);
   const affordable = holdsModel ? Math.floor(memory / BYTES_PER_ENCODER) : Infinity;
@@ -32,20 +30,27 @@ function defaultWorkers(holdsModel: boolean, gpus: number): number {
 }
 
 /** Cuts the stages into as few segments as their places allow. A light stage runs where the one before it does. */
-export function planSegments(steps: PlacedStep[], devices: Device[], workers?: number): Segment[] {
+export function planSegments(stages: PreparedStage[], devices: Device[], workers?: number): Segment[] {
   const gpus = devices.filter(({ provider }) => provider !== 'cpu');
-  const groups: { place: 'main' | 'cpu' | 'gpu'; steps: PlacedStep[] }[] = [];
-  for (const step of steps) {
+  const groups: { place: 'main' | 'cpu' | 'gpu'; stages: PreparedStage[] }[] = [];
+  for (const stage of stages) {
+    const { runs, module } = stage.spec;
     const last = groups.at(-1);
-    const onGpu = step.runs === 'device' && gpus.length > 0;
-    const place = step.runs === 'anywhere' ? (last?.place ?? 'main') : onGpu ? 'gpu' : 'cpu';
-    if (last?.place === place) last.steps.push(step);
-    else groups.push({ place, steps: [step] });
+    const onGpu = runs === 'device' && gpus.length > 0;
+    const place = !module ? 'main' : runs === 'anywhere' ? (last?.place ?? 'main') : onGpu ? 'gpu' : 'cpu';
+    if (last?.place === place) last.stages.push(stage);
+    else groups.push({ place, stages: [stage] });
   }
-  return groups.map(({ place, steps }) => {
+  return groups.map(({ place, stages }) => {
+    const steps = stages.map(({ label, spec, options, assets }) => ({
+      label,
+      spec: place === 'main' ? spec : spec.module!,
+      options,
+      assets,
+    }));
     if (place === 'main') return { steps, devices: [], batchSeconds: BATCH_SECONDS.light };
     if (place === 'gpu') return { steps, devices: gpus, batchSeconds: BATCH_SECONDS.encoderOnGpu };
-    const holdsModel = steps.some(({ runs }) => runs === 'device');
+    const holdsModel = stages.some(({ spec }) => spec.runs === 'device');
     return {
       steps,
       devices: new Array<Device>(workers ?? defaultWorkers(holdsModel, gpus.length)).fill(CPU),

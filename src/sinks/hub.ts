@@ -13,7 +13,7 @@ export default defineSink({
       'The repository, as owner/name. It must be new, empty, or from an earlier attempt at the same run',
     ),
     private: z.boolean().default(true).describe('Whether a new repository is private. An existing one stays as it is'),
-    ...tableOptions(128),
+    ...tableOptions,
   }),
   open: async (options, context) => ({ store: hubStore(options, context), format: await FORMATS.parquet() }),
 });

@@ -3,7 +3,7 @@ import { z } from 'zod';
 const typedField = z.record(z.string(), z.enum(['string', 'int', 'float', 'bool']));
 
 /** The options that all table sinks share. */
-export const tableOptions = (partMegabytes: number) => ({
+export const tableOptions = {
   columns: z
     .array(z.union([z.string().min(1), typedField]))
     .min(1)
@@ -17,9 +17,9 @@ export const tableOptions = (partMegabytes: number) => ({
     .number()
     .positive()
     .max(512)
-    .default(partMegabytes)
-    .describe('A data file is closed when its rows take this much memory'),
-});
+    .optional()
+    .describe('A data file is closed when its rows take this much memory: by default 32, and 128 on the Hub'),
+};
 
 export const folderOptions = z.strictObject({
   path: z
@@ -27,5 +27,5 @@ export const folderOptions = z.strictObject({
     .min(1)
     .refine((path) => !/^[a-z]+:\/\//i.test(path), 'must be a local folder; use the `hub` sink to upload')
     .describe('The output folder. It must be new, empty, or from an earlier attempt at the same run'),
-  ...tableOptions(32),
+  ...tableOptions,
 });

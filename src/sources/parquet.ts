@@ -14,6 +14,7 @@ export default defineSource({
     const readers = new ParquetReaders({ fields: options.fields, meta });
     return {
       shards: files.map(({ name, size, version }) => ({ name, size, version })),
+      readers: 2,
       read: (index, cursor, signal) => readers.entries(files[index]!, (cursor ?? 0) as number, signal),
       close: () => readers.close(),
     };

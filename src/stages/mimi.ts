@@ -72,6 +72,7 @@ export default defineStage<z.infer<typeof options>, Assets>({
       assets: { config, weights: paths[WEIGHTS]!, window },
       settings: { checksum, codebooks, window },
       provenance: { model, ...(revision && { revision }) },
+      facts: { codec: { name: 'mimi', codebookSize: config.codebook_size, rates: new Array(codebooks).fill(1) } },
     };
   },
 
