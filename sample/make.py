@@ -61,6 +61,8 @@ def clips(sentences, batch):
             wav, mp3 = f"{folder}/clip.wav", f"{folder}/clip.mp3"
             subprocess.run(["espeak-ng", "-v", VOICES[voice], "-s", "165", "-a", "80", "-w", wav, text], check=True)
             rate = RATES_KHZ[index % len(RATES_KHZ)]
+            # At 24 kHz these frames are too small for a gapless header, so those clips decode about 60 ms longer
+            # than their `duration`, as clips in real corpora do.
             subprocess.run(["lame", "--quiet", "-b", "56", "--resample", rate, wav, mp3], check=True)
             with wave.open(wav) as source:
                 duration = round(source.getnframes() / source.getframerate(), 3)
