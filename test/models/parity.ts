@@ -84,7 +84,7 @@ export async function encoderOf(
 /** The stage, as the runtime opens and calls it. */
 export async function stageOf(given: Record<string, unknown>, device = CPU) {
   const options = stage.options.parse(given);
-  const prepared = await stage.prepare!(options, testContext());
+  const prepared = await stage.prepare!(options, testContext(), {});
   const processor = await stage.open(options, structuredClone(prepared.assets), device);
   assert.ok('batch' in processor);
 
