@@ -9,7 +9,8 @@ const levels = [
   ['models'],
   ['sources', 'stages', 'sinks', 'runtime'],
   ['pipeline'],
-  ['cli', 'index.ts'],
+  ['library', 'cli'],
+  ['index.ts'],
 ];
 const folderOf = (path) => path.split('/')[1];
 const levelOf = (path) => levels.findIndex((folders) => folders.includes(folderOf(path)));

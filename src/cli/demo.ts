@@ -3,10 +3,11 @@ import type { Vector } from 'apache-arrow';
 import { glob } from 'tinyglobby';
 import { readArrow } from '../formats/arrow.js';
 import { ModelUnavailable } from '../io/models.js';
+import { log } from '../io/terminal.js';
 import { parsePipeline } from '../pipeline/load.js';
 import type { Summary } from '../runtime/run.js';
 import { EXIT } from './exit.js';
-import { log, print } from './output.js';
+import { print } from './output.js';
 import { reportSummary, runInTerminal } from './run.js';
 import { serveSample } from './sample-server.js';
 
@@ -26,6 +27,8 @@ async function showRows(folder: string, column: string): Promise<void> {
 
 export async function demo({ device, output }: { device: string; output: string }): Promise<void> {
   const server = await serveSample(Object.values(SAMPLES));
+  // No proxy could reach our own server.
+  process.env.no_proxy = [process.env.no_proxy ?? process.env.NO_PROXY ?? [], '127.0.0.1'].flat().join(',');
   let encoder: keyof typeof COLUMNS = 'mimi';
 
   async function stream(source: string, file: string): Promise<Summary> {

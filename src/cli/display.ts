@@ -1,5 +1,6 @@
+import { log } from '../io/terminal.js';
 import type { Progress, Snapshot } from '../runtime/progress.js';
-import { formatCount, formatSeconds, log } from './output.js';
+import { formatCount, formatSeconds } from './output.js';
 
 const BAR_WIDTH = 16;
 

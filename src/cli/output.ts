@@ -1,15 +1,12 @@
 import { inspect } from 'node:util';
 import type { Context } from '../core/context.js';
+import { type Counts, describeReasons } from '../core/counts.js';
 import { RunError, UsageError } from '../core/errors.js';
 import { redact } from '../io/redact.js';
-import { type Counts, describeReasons } from '../runtime/counts.js';
+import { log, printable } from '../io/terminal.js';
 import { EXIT } from './exit.js';
 
-/** Without secrets, and without control characters, with which a dataset's text could drive the terminal. */
-export const printable = (text: string): string => redact(text).replaceAll(/(?![\n\t])\p{Cc}/gu, '\ufffd');
-
 export const print = (text: string): void => void process.stdout.write(`${printable(text)}\n`);
-export const log = (text: string): void => void process.stderr.write(`${printable(text)}\n`);
 
 export function printJson(value: unknown): void {
   process.stdout.write(`${JSON.stringify(value, (_, inner) => (typeof inner === 'string' ? redact(inner) : inner))}\n`);

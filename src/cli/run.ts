@@ -1,4 +1,5 @@
 import { messageOf } from '../core/errors.js';
+import { log } from '../io/terminal.js';
 import { loadPipeline } from '../pipeline/load.js';
 import { PARTIAL_SPLIT } from '../runtime/card.js';
 import { Metrics } from '../runtime/metrics.js';
@@ -6,7 +7,7 @@ import type { Plan } from '../runtime/plan.js';
 import { type RunOptions, runPlan, type Summary } from '../runtime/run.js';
 import { Display } from './display.js';
 import { EXIT } from './exit.js';
-import { formatCount, formatCounts, formatSeconds, log, printJson, reportError } from './output.js';
+import { formatCount, formatCounts, formatSeconds, printJson, reportError } from './output.js';
 
 export interface RunFlags {
   set?: string[];

@@ -3,6 +3,7 @@ export const FILTER_REASONS = {
   blank_text: 'The transcript is empty or only white space',
   duration: 'The clip is shorter or longer than asked for',
   field: 'A metadata field does not meet its condition',
+  custom: 'A stage of your own left it out',
 } as const;
 
 /** Why a row could not be processed. */

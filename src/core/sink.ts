@@ -1,7 +1,8 @@
 import type { Value } from './clip.js';
+import type { ClipFormat } from './clip-format.js';
 import type { Component } from './component.js';
 import type { Context } from './context.js';
-import type { ColumnType } from './layout.js';
+import type { ColumnType, Layout } from './layout.js';
 import type { Store } from './store.js';
 
 export interface Column extends ColumnType {
@@ -35,10 +36,19 @@ export interface TableFormat {
   index(files: DataFile[]): Record<string, string>;
 }
 
-export interface Sink {
+export interface TableSink {
   store: Store;
   format: TableFormat;
 }
+
+export interface ClipSink {
+  store: Store;
+  clips: ClipFormat<unknown>;
+  /** Make every clip again, rather than keep those that the output has. */
+  overwrite: boolean;
+}
+
+export type Sink = TableSink;
 
 export type FieldType = 'string' | 'int' | 'float' | 'bool';
 
@@ -48,9 +58,14 @@ export interface SinkOptions {
   partMegabytes?: number;
 }
 
-export interface SinkSpec<Options extends SinkOptions = SinkOptions> extends Component<Options> {
+export interface SinkSpec<Options extends SinkOptions = SinkOptions, Input = unknown>
+  extends Component<Options, Input> {
+  /** For a sink that is not a table: the columns that it reads, as in `columns`. Throws an `OptionError` if one is missing. */
+  needs?(options: Options, layout: Layout): NonNullable<SinkOptions['columns']>;
   /** Touches nothing yet. */
   open(options: Options, context: Context): Promise<Sink>;
 }
 
-export const defineSink = <Options extends SinkOptions>(spec: SinkSpec<Options>): SinkSpec<Options> => spec;
+export const defineSink = <Options extends SinkOptions, Input>(
+  spec: SinkSpec<Options, Input>,
+): SinkSpec<Options, Input> => spec;

@@ -1,5 +1,5 @@
 import type { Clip, Json } from './clip.js';
-import type { Component } from './component.js';
+import type { Component, Given } from './component.js';
 import type { Context } from './context.js';
 import type { Drop } from './reasons.js';
 
@@ -34,11 +34,13 @@ export interface Source {
   close(): Promise<void>;
 }
 
-export interface SourceSpec<Options = unknown> extends Component<Options> {
+export interface SourceSpec<Options = unknown, Input = unknown> extends Component<Options, Input> {
   /** The options that decide what the rows hold, so neither locations nor credentials. A resume must match them. */
   settings(options: Options): Json;
   /** Lists the inputs. `fields` names the metadata that the pipeline uses; `clip.meta` needs no others. */
   open(options: Options, fields: string[], context: Context): Promise<Source>;
 }
 
-export const defineSource = <Options>(spec: SourceSpec<Options>): SourceSpec<Options> => spec;
+export const defineSource = <Options, Input = Given<Options>>(
+  spec: SourceSpec<Options, Input>,
+): SourceSpec<Options, Input> => spec;

@@ -1,5 +1,5 @@
 import type { Clip, Json } from './clip.js';
-import type { Component } from './component.js';
+import type { Component, Given } from './component.js';
 import type { Context, Device } from './context.js';
 import type { Layout } from './layout.js';
 import type { Drop } from './reasons.js';
@@ -34,7 +34,7 @@ export interface Prepared<Assets> {
   facts?: Facts;
 }
 
-export interface StageSpec<Options = unknown, Assets = unknown> extends Component<Options> {
+export interface StageSpec<Options = unknown, Assets = unknown, Input = unknown> extends Component<Options, Input> {
   /**
    * `import.meta.url` of the file whose default export this is. Workers load the stage from there; without it, the
    * stage runs on the main thread.
@@ -61,6 +61,6 @@ export interface StageSpec<Options = unknown, Assets = unknown> extends Componen
   open(options: Options, assets: Assets, device: Device): Processor | Promise<Processor>;
 }
 
-export const defineStage = <Options, Assets = undefined>(
-  spec: StageSpec<Options, Assets>,
-): StageSpec<Options, Assets> => spec;
+export const defineStage = <Options, Assets = undefined, Input = Given<Options>>(
+  spec: StageSpec<Options, Assets, Input>,
+): StageSpec<Options, Assets, Input> => spec;

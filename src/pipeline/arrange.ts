@@ -1,10 +1,10 @@
 import { type Layout, SOURCE_LAYOUT } from '../core/layout.js';
-import type { SinkOptions, SinkSpec } from '../core/sink.js';
 import type { StageSpec } from '../core/stage.js';
 import { planColumns } from '../runtime/columns.js';
 import type { Configured, Plan } from '../runtime/plan.js';
 
 type Stage = Configured<StageSpec>;
+type Arranged = Pick<Plan, 'stages' | 'layout' | 'fields'>;
 
 function located<T>(component: Configured<unknown>, work: () => T): T {
   try {
@@ -15,8 +15,8 @@ function located<T>(component: Configured<unknown>, work: () => T): T {
 }
 
 /** Checks that each stage gets what it needs, and moves the judging of rows as early as it can be done. */
-export function arrangeStages(stages: Stage[]): Pick<Plan, 'stages' | 'layout'> {
-  let layout: Layout = SOURCE_LAYOUT;
+export function arrangeStages(stages: Stage[], input: Layout = SOURCE_LAYOUT): Arranged {
+  let layout = input;
   const arranged: Stage[] = [];
   const afterDecoding: Stage[] = [];
   for (const stage of stages) {
@@ -40,19 +40,13 @@ export function arrangeStages(stages: Stage[]): Pick<Plan, 'stages' | 'layout'> 
     seen.set(name, count);
     return { ...stage, label: count === 1 ? name : `${name}_${count}` };
   });
-  return { stages: labelled, layout };
+  const fields = stages.flatMap(({ spec, options }) => spec.fields?.(options) ?? []);
+  return { stages: labelled, layout, fields: [...new Set(fields)] };
 }
 
-/** Adds to `arrangeStages` the sink's columns, and the metadata fields that the source has to provide. */
-export function arrange(
-  stages: Stage[],
-  sink: Configured<SinkSpec, SinkOptions>,
-): Pick<Plan, 'stages' | 'layout' | 'columns' | 'fields'> {
-  const arranged = arrangeStages(stages);
-  const columns = located(sink, () => planColumns(arranged.layout, sink.options.columns));
-  const fields = [
-    ...stages.flatMap(({ spec, options }) => spec.fields?.(options) ?? []),
-    ...columns.filter(({ from }) => from === 'metadata').map(({ name }) => name),
-  ];
-  return { ...arranged, columns, fields: [...new Set(fields)] };
+/** Adds a sink, its columns, and the metadata fields that those need. */
+export function withSink<T extends Arranged>(flow: T, sink: Plan['sink']): T & Pick<Plan, 'sink' | 'columns'> {
+  const columns = located(sink, () => planColumns(flow.layout, sink.options.columns));
+  const fields = columns.filter(({ from }) => from === 'metadata').map(({ name }) => name);
+  return { ...flow, sink, columns, fields: [...new Set([...flow.fields, ...fields])] };
 }

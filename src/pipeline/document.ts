@@ -9,6 +9,12 @@ export interface Problem {
   message: string;
 }
 
+/** Such as `stages[2].mimi.codebooks: must be at most 32`. */
+export function describeProblem({ path, message }: Problem): string {
+  const option = path.map((key) => (typeof key === 'number' ? `[${key}]` : `.${String(key)}`)).join('');
+  return option ? `${option.slice(1)}: ${message}` : message;
+}
+
 /** A parsed pipeline file that can say on which line any of its values stands. */
 export class PipelineDocument {
   readonly data: unknown;
@@ -41,8 +47,7 @@ export class PipelineDocument {
     const lines = placed
       .sort((a, b) => a.offset - b.offset)
       .map(({ path, message, offset }) => {
-        const option = path.map((key) => (typeof key === 'number' ? `[${key}]` : `.${String(key)}`)).join('');
-        return `${this.position(offset)}: ${option ? `${option.slice(1)}: ` : ''}${message}`;
+        return `${this.position(offset)}: ${describeProblem({ path, message })}`;
       });
     return new UsageError(lines.join('\n'));
   }

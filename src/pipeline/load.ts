@@ -7,10 +7,12 @@ import type { Component } from '../core/component.js';
 import { messageOf, OptionError, UsageError } from '../core/errors.js';
 import { isMap } from '../core/json.js';
 import { LIMITS } from '../core/limits.js';
+import type { SinkSpec } from '../core/sink.js';
+import type { SourceSpec } from '../core/source.js';
 import type { StageSpec } from '../core/stage.js';
 import { suggest } from '../core/suggest.js';
 import type { Configured, Plan } from '../runtime/plan.js';
-import { arrange } from './arrange.js';
+import { arrangeStages, withSink } from './arrange.js';
 import { type Path, PipelineDocument, type Problem } from './document.js';
 import { SINKS, SOURCES, STAGES } from './registry.js';
 import { outline } from './schema.js';
@@ -51,12 +53,12 @@ export async function parsePipeline(text: string, file: string, sets: string[] =
 
   async function configure<Spec extends Component<unknown>>(
     kind: 'source' | 'stage' | 'sink',
-    known: Spec[],
+    known: Record<string, Spec>,
     entry: unknown,
     path: Path,
   ): Promise<Configured<Spec> | undefined> {
     const fail = (path: Path, message: string) => void problems.push({ path, message });
-    const names = known.map(({ name }) => name);
+    const names = Object.keys(known);
     const entries = typeof entry === 'string' ? [[entry, {}] as const] : isMap(entry) ? Object.entries(entry) : [];
     if (entries.length === 0) return fail(path, `needs the name of a ${kind} and its options; ${suggest('', names)}`);
     const [name, options] = entries[0]!;
@@ -65,7 +67,7 @@ export async function parsePipeline(text: string, file: string, sets: string[] =
       return fail([...path, entries[1]![0]], `a ${kind} is a map with one key; ${advice}`);
     }
     const here = [...path, name];
-    let spec = known[names.indexOf(name)];
+    let spec = names.includes(name) ? known[name] : undefined;
     if (kind === 'stage' && /^\.{0,2}\//.test(name)) {
       try {
         spec = (await importStage(name, dirname(file))) as unknown as Spec;
@@ -84,22 +86,18 @@ export async function parsePipeline(text: string, file: string, sets: string[] =
     };
   }
 
-  const source = await configure('source', SOURCES, given.source, ['source']);
+  const source = await configure<SourceSpec>('source', SOURCES, given.source, ['source']);
   const stages = await Promise.all(
     (Array.isArray(given.stages) ? given.stages : []).map((entry, i) =>
-      configure('stage', STAGES, entry, ['stages', i]),
+      configure<StageSpec>('stage', STAGES, entry, ['stages', i]),
     ),
   );
-  const sink = (await configure('sink', SINKS, given.sink, ['sink'])) as Plan['sink'] | undefined;
+  const sink = (await configure<SinkSpec>('sink', SINKS, given.sink, ['sink'])) as Plan['sink'] | undefined;
   if (problems.length > 0 || !settings || !source || !sink) throw document.error(problems);
 
   return {
     source,
-    sink,
-    ...arrange(
-      stages.flatMap((stage) => stage ?? []),
-      sink,
-    ),
+    ...withSink(arrangeStages(stages.flatMap((stage) => stage ?? [])), sink),
     maxRejectRate: settings.rejects.maxRate,
     runtime: settings.runtime,
     definition: filled as Json,

@@ -15,7 +15,23 @@ import mimi from '../stages/mimi.js';
 import resample from '../stages/resample.js';
 import split from '../stages/split.js';
 
-/** The components that a pipeline file can name. */
-export const SOURCES: SourceSpec[] = [webdataset, parquet, shards];
-export const STAGES: StageSpec[] = [filter, decode, resample, mel, mimi, split];
-export const SINKS: SinkSpec[] = [arrow, parquetSink, hub, dataset];
+/** The components that a pipeline file and the library can name. Each key is the component's `name`. */
+export const SOURCES = {
+  webdataset,
+  parquet,
+  shards,
+} satisfies Record<string, SourceSpec>;
+export const STAGES = {
+  filter,
+  decode,
+  resample,
+  mel,
+  mimi,
+  split,
+} satisfies Record<string, StageSpec>;
+export const SINKS = {
+  arrow,
+  parquet: parquetSink,
+  hub,
+  dataset,
+} satisfies Record<string, SinkSpec>;

@@ -1,9 +1,9 @@
 import { Document, isMap, parseDocument, stringify } from 'yaml';
 import type { Json } from '../core/clip.js';
+import { type Counts, describeReasons } from '../core/counts.js';
 import { RunError } from '../core/errors.js';
 import type { Column, DataFile } from '../core/sink.js';
 import { redact } from '../io/redact.js';
-import { type Counts, describeReasons } from './counts.js';
 
 export const CARD_PATH = 'README.md';
 /** The only split of an unfinished output, so that nothing which asks for `train` can take it for a finished one. */

@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Context } from '../core/context.js';
+import { type Counts, sumCounts } from '../core/counts.js';
 import { RunError } from '../core/errors.js';
 import type { Column, DataFile, Sink } from '../core/sink.js';
 import { Conflict, type Staged, type Store } from '../core/store.js';
 import { scaled } from '../io/retry.js';
 import { CARD_PATH, type Card, renderCard } from './card.js';
-import { type Counts, sumCounts } from './counts.js';
 import {
   FORMAT_VERSION,
   filesOf,

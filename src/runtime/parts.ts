@@ -1,11 +1,11 @@
 import { Transform, type TransformCallback } from 'node:stream';
 import type { Json } from '../core/clip.js';
+import { type Counts, countDropped, countWritten, noCounts } from '../core/counts.js';
 import { Rejection } from '../core/errors.js';
 import { outcomeOf } from '../core/reasons.js';
 import type { Column, TableFormat, TableWriter } from '../core/sink.js';
 import { redact } from '../io/redact.js';
 import { type ColumnPlan, cellsOf } from './columns.js';
-import { type Counts, countDropped, countWritten, noCounts } from './counts.js';
 import { dropRow, type Item, type Row } from './row.js';
 
 const MAX_DETAIL = 1000;

@@ -2,7 +2,7 @@ import type { Json } from '../core/clip.js';
 import type { Layout } from '../core/layout.js';
 import type { SinkOptions, SinkSpec } from '../core/sink.js';
 import type { SourceSpec } from '../core/source.js';
-import type { StageSpec } from '../core/stage.js';
+import type { Facts, StageSpec } from '../core/stage.js';
 import type { ColumnPlan } from './columns.js';
 
 export interface Configured<Spec, Options = unknown> {
@@ -17,19 +17,25 @@ export interface PlannedStage extends Configured<StageSpec> {
   label: string;
 }
 
-/** A checked pipeline, ready to run. */
-export interface Plan {
+/** A checked source and its stages. */
+export interface Flow {
   source: Configured<SourceSpec>;
   /** In the order in which they run. */
   stages: PlannedStage[];
-  sink: Configured<SinkSpec, SinkOptions>;
   /** What the clips hold after the last stage. */
   layout: Layout;
-  columns: ColumnPlan[];
-  /** The metadata fields that stages and sink use. */
+  /** The metadata fields that are in use. */
   fields: string[];
+  /** What is known of clips that have been through stages before this source. */
+  facts?: Facts;
   maxRejectRate: number;
   runtime: { workers?: number; readers?: number; checkpointSeconds: number };
+}
+
+/** A checked pipeline, ready to run. */
+export interface Plan extends Flow {
+  sink: Configured<SinkSpec, SinkOptions>;
+  columns: ColumnPlan[];
   /** The pipeline as the user wrote it, with its variables filled in. For the dataset card. */
   definition: Json;
 }

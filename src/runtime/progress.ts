@@ -1,7 +1,7 @@
+import { type Counts, countDropped, countWritten, describeReasons, sumCounts } from '../core/counts.js';
 import { RunError } from '../core/errors.js';
 import { outcomeOf } from '../core/reasons.js';
 import type { Shard } from '../core/source.js';
-import { type Counts, countDropped, countWritten, describeReasons, sumCounts } from './counts.js';
 import type { PartRecord } from './records.js';
 import type { Row } from './row.js';
 
@@ -77,7 +77,7 @@ export class Progress {
     if (rejected / Math.max(read, final ? 1 : MIN_ROWS_FOR_BUDGET) <= maxRate) return undefined;
     return new RunError(
       `${rejected} of ${read} rows were rejected (${describeReasons(this.counts, 'rejected')}), and ` +
-        `rejects.maxRate allows ${maxRate}.${this.explain()}\nThey are listed in rejects/ in the output. ` +
+        `rejects.maxRate allows ${maxRate}.${this.explain()}\nAn output lists them in rejects/. ` +
         'To go on without them, raise rejects.maxRate and run again',
     );
   }

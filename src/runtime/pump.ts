@@ -2,13 +2,13 @@ import { pipeline } from 'node:stream/promises';
 import type { Sink } from '../core/sink.js';
 import type { Source } from '../core/source.js';
 import type { Ledger } from './ledger.js';
-import type { Metrics } from './metrics.js';
 import { Part, PartCutter } from './parts.js';
 import type { Plan } from './plan.js';
+import { countOutcome, processRows } from './process.js';
 import type { Progress } from './progress.js';
-import { readShards } from './read.js';
-import type { Item, Row } from './row.js';
-import { runSegment, type Segment } from './segments.js';
+import type { Item } from './row.js';
+import type { Segment } from './segments.js';
+import type { Session } from './session.js';
 import { writeParts } from './write.js';
 
 /** A store that limits its files gets fewer and larger ones. */
@@ -22,60 +22,41 @@ export interface Pumping {
   sink: Sink;
   ledger: Ledger;
   progress: Progress;
-  metrics: Metrics;
+  /** When it is stopped, the rows that have reached the sink are still committed. */
+  session: Session;
   /** Rows that the output may have read in all. */
   limit: number;
-  /** Aborting it, with the reason, stops reading and working; the rows that have reached the sink are still committed. */
-  stop: AbortController;
-  log(message: string): void;
 }
 
-function countOutcome(metrics: Metrics, stage: 'source' | 'sink', { clip, drop }: Row): void {
-  if (clip) metrics.passed(stage, 1, clip.duration ?? 0);
-  else if (drop?.stage === stage) metrics.dropped(stage, drop.reason);
-}
-
-function processedRows({ plan, source, segments, ledger, progress, metrics, limit, stop, log }: Pumping) {
-  const { signal } = stop;
-  const offsets = ledger.inputs.map(({ records }) => records.at(-1)?.offset ?? 0);
-  let items: AsyncIterable<Item> = readShards(source, {
-    shards: ledger.inputs.flatMap(({ records }, index) =>
-      records.at(-1)?.last ? [] : [{ index, cursor: records.at(-1)?.cursor }],
-    ),
+function missingRows({ plan, source, segments, ledger, progress, session, limit }: Pumping): AsyncIterable<Item> {
+  const { metrics, log, stop } = session;
+  return processRows(source, segments, {
+    shards: ledger.inputs.flatMap(({ records }, index) => (records.at(-1)?.last ? [] : [{ ...records.at(-1), index }])),
     // One at a time, a limit takes the same first rows every time.
     readers: limit < Infinity ? 1 : (plan.runtime.readers ?? source.readers ?? READERS),
     limit: limit - progress.counts.read,
-    signal,
-    onRow(row) {
-      countOutcome(metrics, 'source', row);
-      metrics.bytes.inc({ stage: 'source' }, Math.max(0, row.offset - offsets[row.shard]!));
-      offsets[row.shard] = Math.max(row.offset, offsets[row.shard]!);
-    },
+    keepAudio: plan.columns.some(({ name, from }) => from === 'clip' && ['audio', 'sampling_rate'].includes(name)),
+    metrics,
+    signal: stop.signal,
     onFailure(index, { message }) {
       progress.failures.push({ shard: source.shards[index]!.name, error: message });
       metrics.shards.inc({ state: 'failed' });
       log(`Going on without the rest of a shard: ${message}`);
     },
   });
-  const writesAudio = plan.columns.some(
-    ({ name, from }) => from === 'clip' && ['audio', 'sampling_rate'].includes(name),
-  );
-  for (const segment of segments) {
-    items = runSegment(items, segment, { keepAudio: writesAudio || segment !== segments.at(-1), metrics, signal });
-  }
-  return items;
 }
 
 /** Moves the rows that the output still lacks from the source, through the stages, into the sink. */
 export async function pump(pumping: Pumping): Promise<void> {
-  const { plan, source, sink, ledger, progress, metrics, stop } = pumping;
+  const { plan, source, sink, ledger, progress } = pumping;
+  const { metrics, stop } = pumping.session;
   const partBytes =
     (plan.sink.options.partMegabytes ?? PART_MEGABYTES[sink.store.quota ? 'withQuota' : 'free']) * 2 ** 20;
 
   // A failure upstream ends the rows as if they had run out, so that everything before it is committed.
   async function* untilStopped(): AsyncGenerator<Item> {
     try {
-      for await (const item of processedRows(pumping)) {
+      for await (const item of missingRows(pumping)) {
         if ('end' in item) {
           progress.endShard(item.shard);
           metrics.shards.inc({ state: 'done' });

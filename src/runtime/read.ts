@@ -7,7 +7,7 @@ import type { Item, Row } from './row.js';
 
 export interface Reading {
   /** The shards to read, and where in each to start. */
-  shards: { index: number; cursor?: Json }[];
+  shards: { index: number; cursor?: Json; offset?: number }[];
   /** How many are open at once. */
   readers: number;
   /** Stops after this many rows. */

@@ -2,10 +2,10 @@
 import { createHash } from 'node:crypto';
 import pLimit from 'p-limit';
 import { z } from 'zod';
+import { countsSchema } from '../core/counts.js';
 import { messageOf, RunError } from '../core/errors.js';
 import { DATA_TYPES } from '../core/layout.js';
 import type { Store } from '../core/store.js';
-import { countsSchema } from './counts.js';
 
 export const FORMAT_VERSION = 1;
 export const RUN_PATH = 'wavemill/run.json';

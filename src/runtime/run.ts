@@ -1,33 +1,22 @@
-import { setMaxListeners } from 'node:events';
-import type { Context, Device } from '../core/context.js';
+import { type Counts, noCounts } from '../core/counts.js';
 import { RunError } from '../core/errors.js';
 import { asJson } from '../core/json.js';
-import { resolveDevices } from '../models/devices.js';
 import { typeColumns } from './columns.js';
-import { type Counts, noCounts } from './counts.js';
 import { Ledger } from './ledger.js';
-import { Metrics } from './metrics.js';
 import { located, type Plan } from './plan.js';
 import { prepareStages } from './prepare.js';
 import { Progress } from './progress.js';
 import { pump } from './pump.js';
 import { listSome } from './resume.js';
 import { planSegments, type Segment } from './segments.js';
+import { Session, type SessionOptions } from './session.js';
 
 /** How long an interrupted run may take to store what it has. */
 const FLUSH_MS = 10_000;
 
-export interface RunOptions {
-  /** As `--device` takes it. */
-  device?: string;
-  /** Stop once the output has read this many rows, and leave it unpublished. */
-  limit?: number;
+export interface RunOptions extends SessionOptions {
   /** Discard what was made from inputs that have changed or gone, instead of refusing them. */
   redo?: boolean;
-  /** Stops the run. What has reached the sink is committed first. */
-  signal?: AbortSignal;
-  metrics?: Metrics;
-  log?(message: string): void;
   /** Called once, when rows are about to flow. */
   onStart?(progress: Progress): void;
 }
@@ -67,39 +56,26 @@ function unreadable({ failures }: Progress): RunError | undefined {
 
 /** Runs or resumes a pipeline. It does not throw: a failure is the summary's `error`. */
 export async function runPlan(plan: Plan, options: RunOptions = {}): Promise<Summary> {
-  const { device = 'auto', limit = Infinity, redo = false, metrics = new Metrics(), log = () => {} } = options;
+  const { limit = Infinity, redo = false } = options;
   const started = performance.now();
-  const stop = new AbortController();
+  const session = new Session(options);
+  const { stop, context, metrics, log } = session;
   // The sink outlives a stop, to commit what it has.
   const stopSink = new AbortController();
-  setMaxListeners(0, stop.signal, stopSink.signal);
-  const contextFor = ({ signal }: AbortController): Context => ({
-    signal,
-    log,
-    retried: (cause) => metrics.retries.inc({ cause }),
-  });
-  const context = contextFor(stop);
   let progress: Progress | undefined;
-  const interrupt = () => {
-    stop.abort(options.signal?.reason);
-    setTimeout(() => stopSink.abort(options.signal?.reason), progress ? FLUSH_MS : 0).unref();
-  };
-  options.signal?.addEventListener('abort', interrupt);
+  session.onInterrupt(() => setTimeout(() => stopSink.abort(options.signal?.reason), progress ? FLUSH_MS : 0).unref());
 
-  const cleanUps: (() => Promise<void>)[] = [];
   let ledger: Ledger | undefined;
   let before = noCounts();
   const summary: Pick<Summary, 'status' | 'output' | 'error'> = { status: 'failed' };
   try {
-    options.signal?.throwIfAborted();
-    const needsDevice = plan.stages.some(({ spec }) => spec.runs === 'device');
-    const devices: Device[] = await resolveDevices(device === 'auto' && !needsDevice ? 'cpu' : device);
-    const source = await located(plan.source, () => plan.source.spec.open(plan.source.options, plan.fields, context));
-    cleanUps.push(() => source.close());
-    const sink = await located(plan.sink, () => plan.sink.spec.open(plan.sink.options, contextFor(stopSink)));
-    cleanUps.push(() => sink.store.release());
+    const { source, devices } = await session.open(plan);
+    const sink = await located(plan.sink, () =>
+      plan.sink.spec.open(plan.sink.options, session.contextFor(stopSink.signal)),
+    );
+    session.onClose(() => sink.store.release());
     summary.output = sink.store.location;
-    const stages = await prepareStages(plan.stages, context);
+    const { stages } = await prepareStages(plan, context);
 
     ledger = await Ledger.open(
       sink,
@@ -132,7 +108,7 @@ export async function runPlan(plan: Plan, options: RunOptions = {}): Promise<Sum
       const segments = planSegments(stages, devices, plan.runtime.workers);
       log(describeDevices(segments));
       options.onStart?.(progress);
-      await pump({ plan, source, segments, sink, ledger, progress, metrics, limit, stop, log });
+      await pump({ plan, source, segments, sink, ledger, progress, session, limit });
     }
     stop.signal.throwIfAborted();
     const failure = unreadable(progress) ?? progress.nothingWritten() ?? progress.overBudget(plan.maxRejectRate, true);
@@ -145,9 +121,7 @@ export async function runPlan(plan: Plan, options: RunOptions = {}): Promise<Sum
     if (interrupted) summary.status = 'interrupted';
     else summary.error = error;
   }
-  options.signal?.removeEventListener('abort', interrupt);
-  stop.abort();
-  await Promise.allSettled(cleanUps.map((cleanUp) => cleanUp()));
+  await session.close();
   stopSink.abort();
 
   const counts = ledger?.counts ?? noCounts();

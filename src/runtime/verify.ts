@@ -1,9 +1,9 @@
 import pLimit from 'p-limit';
+import { type Counts, sumCounts } from '../core/counts.js';
 import { messageOf, RunError } from '../core/errors.js';
 import type { TableFormat } from '../core/sink.js';
 import type { Store } from '../core/store.js';
 import { CARD_PATH, isPublished } from './card.js';
-import { type Counts, sumCounts } from './counts.js';
 import {
   filesOf,
   flawOf,

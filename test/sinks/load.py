@@ -5,6 +5,8 @@ import sys
 
 import datasets
 
+# Otherwise it asks the real Hub's viewer about the dataset.
+datasets.config.USE_PARQUET_EXPORT = False
 loader, location = sys.argv[1:]
 if loader == "stream":
     loaded = datasets.load_dataset(location, streaming=True)

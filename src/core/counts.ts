@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { outcomeOf, type Reason } from '../core/reasons.js';
+import { outcomeOf, type Reason } from './reasons.js';
 
 const count = z.int().nonnegative();
 

@@ -1,0 +1,35 @@
+import { z } from 'zod';
+import type { ClipFormat } from '../core/clip-format.js';
+import type { Component } from '../core/component.js';
+import type { SinkOptions, SinkSpec } from '../core/sink.js';
+import { folderStore } from '../io/folder-store.js';
+import { folderOptions } from './options.js';
+
+/** The options that all sinks share which keep each clip in files of its own. */
+export const perClipOptions = {
+  path: folderOptions.shape.path.describe('The output folder. It must be new, empty, or written by this sink before'),
+  overwrite: z
+    .boolean()
+    .default(false)
+    .describe('Discard what a finished output holds, or one made with other settings, and make every clip again'),
+};
+
+interface PerClipSpec<Options, Input, Entry> extends Component<Options, Input> {
+  needs: NonNullable<SinkSpec<Options & SinkOptions>['needs']>;
+  format(options: Options): ClipFormat<Entry> | Promise<ClipFormat<Entry>>;
+}
+
+export function defineClipSink<Options extends { path: string; overwrite: boolean }, Input, Entry>({
+  format,
+  ...spec
+}: PerClipSpec<Options, Input, Entry>): SinkSpec<Options & SinkOptions, Input> {
+  return {
+    ...spec,
+    open: async (options, context) =>
+      ({
+        store: folderStore(options.path, context),
+        clips: await format(options),
+        overwrite: options.overwrite,
+      }) as never,
+  };
+}
