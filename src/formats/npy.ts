@@ -1,0 +1,124 @@
+// NumPy's .npy files, and .npz archives of them.
+import { unzipSync, zipSync } from 'fflate';
+import type { NumberArray } from '../core/clip.js';
+import { messageOf, RunError } from '../core/errors.js';
+import { LIMITS } from '../core/limits.js';
+
+const DTYPES = {
+  '|u1': Uint8Array,
+  '|i1': Int8Array,
+  '<i2': Int16Array,
+  '<i4': Int32Array,
+  '<i8': BigInt64Array,
+  '<f4': Float32Array,
+  '<f8': Float64Array,
+};
+
+export type NpyData = NumberArray | BigInt64Array;
+
+/** In row-major order. A scalar has the shape `[]`. */
+export interface NpyArray {
+  data: NpyData;
+  shape: number[];
+}
+
+const MAGIC = Buffer.from('\x93NUMPY', 'latin1');
+const ALIGNMENT = 64;
+/** numpy's own limit. */
+const MAX_HEADER_BYTES = 10_000;
+/** The earliest that zip can say, so that equal arrays give equal files. */
+const ZIP_TIME = new Date(1980, 0, 1);
+
+const sizeOf = (shape: number[]) => shape.reduce((size, side) => size * side, 1);
+
+export function dtypeOf(data: NpyData): string {
+  return Object.entries(DTYPES).find(([, Type]) => data instanceof Type)![0];
+}
+
+/** A .npy file around `body`. */
+export function wrapNpy(dtype: string, shape: number[], body: Uint8Array): Uint8Array {
+  const sides = shape.length === 1 ? `${shape[0]},` : shape.join(', ');
+  const fields = `{'descr': '${dtype}', 'fortran_order': False, 'shape': (${sides}), }`;
+  const length = Math.ceil((fields.length + 11) / ALIGNMENT) * ALIGNMENT - 10;
+  const file = new Uint8Array(10 + length + body.length);
+  file.set([...MAGIC, 1, 0, length & 0xff, length >> 8]);
+  file.set(Buffer.from(`${fields.padEnd(length - 1)}\n`), 10);
+  file.set(body, 10 + length);
+  return file;
+}
+
+export function encodeNpy({ data, shape }: NpyArray): Uint8Array {
+  if (sizeOf(shape) !== data.length) throw new RangeError(`${data.length} values do not fill the shape [${shape}]`);
+  return wrapNpy(dtypeOf(data), shape, new Uint8Array(data.buffer, data.byteOffset, data.byteLength));
+}
+
+/** A .npy file's header, and the bytes behind it. `name` is for messages. */
+export function unwrapNpy(bytes: Uint8Array, name: string) {
+  const file = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+  if (file.length < 12 || !MAGIC.equals(file.subarray(0, 6))) throw new RunError(`${name} is not a .npy file`);
+  const [start, length] = file[6] === 1 ? [10, file.readUInt16LE(8)] : [12, file.readUInt32LE(8)];
+  const header = file.toString('latin1', start, start + Math.min(length, MAX_HEADER_BYTES));
+  const dtype = /'descr': *'([^']*)'/.exec(header)?.[1];
+  const order = /'fortran_order': *(True|False)/.exec(header)?.[1];
+  const shape = /'shape': *\(([\d, ]*)\)/.exec(header)?.[1];
+  if (!dtype || !order || shape === undefined || header.length !== length) {
+    throw new RunError(`${name} has a damaged .npy header, or holds records`);
+  }
+  const sides = shape.match(/\d{1,15}/g)?.map(Number) ?? [];
+  return { dtype, shape: sides, columnMajor: order === 'True', body: bytes.subarray(start + length) };
+}
+
+/** Takes values in which the first index runs fastest. */
+function toRowMajor({ data, shape }: NpyArray): NpyData {
+  const sorted = data.slice();
+  for (let from = 0; from < data.length; from++) {
+    let to = 0;
+    let left = from;
+    for (const side of shape) {
+      to = to * side + (left % side);
+      left = Math.floor(left / side);
+    }
+    sorted[to] = data[from]!;
+  }
+  return sorted;
+}
+
+/** A copy of `body` as an array of numbers. */
+export function arrayOf(dtype: string, shape: number[], body: Uint8Array, name: string): NpyArray {
+  if (!Object.hasOwn(DTYPES, dtype)) {
+    throw new RunError(`${name} has the dtype ${JSON.stringify(dtype)}, not one of ${Object.keys(DTYPES).join(' ')}`);
+  }
+  const Type = DTYPES[dtype as keyof typeof DTYPES];
+  if (sizeOf(shape) * Type.BYTES_PER_ELEMENT !== body.length) {
+    throw new RunError(`${name} is damaged: ${body.length} bytes are not [${shape.join(', ')}] of ${dtype}`);
+  }
+  return { data: new Type(new Uint8Array(body).buffer), shape };
+}
+
+export function decodeNpy(bytes: Uint8Array, name: string): NpyArray {
+  const { dtype, shape, columnMajor, body } = unwrapNpy(bytes, name);
+  const array = arrayOf(dtype, shape, body, name);
+  return columnMajor ? { data: toRowMajor(array), shape } : array;
+}
+
+/** Takes .npy files by the names of their arrays. */
+export function packNpz(members: Record<string, Uint8Array>, compress = false): Uint8Array {
+  const files = Object.entries(members).map(([name, bytes]) => [`${name}.npy`, bytes]);
+  return zipSync(Object.fromEntries(files), { level: compress ? 6 : 0, mtime: ZIP_TIME });
+}
+
+/** The .npy files in an archive, by the names of their arrays. */
+export function unpackNpz(bytes: Uint8Array, name: string): Map<string, Uint8Array> {
+  let total = 0;
+  const filter = ({ size, originalSize }: { size: number; originalSize: number }) => {
+    total += Math.max(size, originalSize, ALIGNMENT);
+    if (total > LIMITS.entryBytes) throw new Error(`it claims more than ${LIMITS.entryBytes} bytes`);
+    return true;
+  };
+  try {
+    const files = Object.entries(unzipSync(bytes, { filter }));
+    return new Map(files.map(([file, member]) => [file.replace(/\.npy$/, ''), member]));
+  } catch (error) {
+    throw new RunError(`${name} is not a sound .npz file: ${messageOf(error)}`);
+  }
+}
