@@ -13,8 +13,8 @@ export interface Shard {
   version: string | null;
 }
 
-/** One row of a shard: a clip, or the reason why none could be made of it. */
-export type Entry = ({ clip: Clip } | { id: string; drop: Drop }) & {
+/** One row of a shard: a clip, or the reason why none could be made of it. `path` is as in a clip. */
+export type Entry = ({ clip: Clip } | { id: string; drop: Drop; path?: string }) & {
   /** Given to `read`, it yields exactly the entries after this one. Stored in the output, so keep it small. */
   cursor: Json;
   /** How many of the shard's bytes lie behind this entry. Only for progress. */

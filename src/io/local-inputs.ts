@@ -1,10 +1,10 @@
 import { existsSync, type Stats } from 'node:fs';
 import { type FileHandle, open, readdir, realpath, stat } from 'node:fs/promises';
-import { homedir } from 'node:os';
-import { basename, dirname, join, resolve, sep } from 'node:path';
+import { basename, dirname, join, sep } from 'node:path';
 import { glob } from 'tinyglobby';
 import { messageOf, RunError, ShardError } from '../core/errors.js';
 import { changed, checkCount, checkRange, type Found, type InputFile } from './input-file.js';
+import { absolute } from './local-file.js';
 import { expandBraces, holding, isGlob, plainGlob } from './patterns.js';
 
 const CHUNK = 256 * 1024;
@@ -85,7 +85,6 @@ async function openLocal(path: string): Promise<Omit<InputFile, 'name'>> {
 
 /** The files on disk that a location names. */
 export async function findLocal(location: string): Promise<Found[]> {
-  const absolute = (path: string) => resolve(path.replace(/^~(?=\/)/, homedir));
   const realFolders = new Map<string, string>();
   const found: Found[] = [];
   for (const pattern of existsSync(absolute(location)) ? [location] : expandBraces(location, location)) {

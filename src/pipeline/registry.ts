@@ -5,6 +5,7 @@ import arrow from '../sinks/arrow.js';
 import dataset from '../sinks/dataset.js';
 import hub from '../sinks/hub.js';
 import parquetSink from '../sinks/parquet.js';
+import folder from '../sources/folder.js';
 import parquet from '../sources/parquet.js';
 import shards from '../sources/shards.js';
 import webdataset from '../sources/webdataset.js';
@@ -20,6 +21,7 @@ export const SOURCES = {
   webdataset,
   parquet,
   shards,
+  folder,
 } satisfies Record<string, SourceSpec>;
 export const STAGES = {
   filter,

@@ -41,7 +41,7 @@ export interface Row {
   spelled?(): Values;
 }
 
-export type Verdict = { clip: Clip } | { id: string; drop: Drop };
+export type Verdict = { clip: Clip } | { id: string; drop: Drop; path?: string };
 
 const USUAL_NAMES: Record<Role, string[]> = {
   id: ['id', '_id', '__key__'],

@@ -1,6 +1,7 @@
 import { Rejection } from '../core/errors.js';
 import { LIMITS } from '../core/limits.js';
 import type { TarMember } from '../formats/tar.js';
+import { tooLarge } from '../io/local-file.js';
 import {
   clipOf,
   givenNames,
@@ -33,7 +34,7 @@ export interface Part extends TarMember {
 
 export type Load = (part: Part) => Promise<Uint8Array>;
 
-const limitOf = (part: Part): number => (part.kind === 'audio' ? LIMITS.entryBytes : LIMITS.jsonBytes);
+export const limitOf = (part: Part): number => (part.kind === 'audio' ? LIMITS.entryBytes : LIMITS.jsonBytes);
 
 /** Why a part's content is not read. */
 function faultOf(part: Part): Rejection | undefined {
@@ -44,7 +45,7 @@ function faultOf(part: Part): Rejection | undefined {
     );
   }
   if (part.size <= limitOf(part)) return undefined;
-  return new Rejection('too_large', `${part.name} has ${part.size} bytes, and the limit is ${limitOf(part)}`);
+  return tooLarge(part.name, part.size, limitOf(part));
 }
 
 export const isReadable = (part: Part): boolean => faultOf(part) === undefined;

@@ -1,0 +1,44 @@
+import { existsSync } from 'node:fs';
+import { readdir, realpath, stat } from 'node:fs/promises';
+import { join } from 'node:path';
+import { messageOf, OptionError, RunError } from '../core/errors.js';
+import { absolute } from '../io/local-file.js';
+
+export interface Listing {
+  /** Below the root: empty, or with a slash at its end. */
+  folder: string;
+  /** Sorted. */
+  files: string[];
+}
+
+const HIDDEN = /^(\.|__MACOSX$|@eaDir$)/;
+
+/** The absolute path of a folder that the option `name` gives. */
+export async function folderAt(location: string, name: string): Promise<string> {
+  if (/^[a-z][a-z\d+.-]+:\/\//i.test(location)) {
+    throw new OptionError('takes a folder on disk. For files on a server, list them in a `manifest`', [name]);
+  }
+  const path = absolute(location);
+  const stats = await stat(path).catch(() => undefined);
+  if (!stats?.isDirectory()) throw new RunError(`${path} ${stats ? 'is not a folder' : 'does not exist'}`);
+  return path;
+}
+
+/** Each folder's files before its subfolders, all by name. Follows links, except back up, and leaves out outputs. */
+export async function* walk(root: string, folder = '', above: string[] = []): AsyncGenerator<Listing> {
+  const path = join(root, folder);
+  const [real, entries] = await Promise.all([realpath(path), readdir(path, { withFileTypes: true })]).catch((error) => {
+    throw new RunError(`${path} cannot be listed: ${messageOf(error)}`);
+  });
+  if (above.includes(real)) return;
+  const files: string[] = [];
+  const folders: string[] = [];
+  for (const entry of entries) {
+    if (HIDDEN.test(entry.name)) continue;
+    const target = entry.isSymbolicLink() ? await stat(join(path, entry.name)).catch(() => entry) : entry;
+    (target.isDirectory() ? folders : files).push(entry.name);
+  }
+  if (folder !== '' && folders.includes('wavemill') && existsSync(join(path, 'wavemill/run.json'))) return;
+  yield { folder, files: files.sort() };
+  for (const name of folders.sort()) yield* walk(root, `${folder}${name}/`, [...above, real]);
+}
