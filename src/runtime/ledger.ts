@@ -150,9 +150,13 @@ export class Ledger {
   }
 
   /** Makes parts visible together with their records. Each shard's parts must come in order. */
-  async commit(parts: (StagedPart & { shard: number })[]): Promise<void> {
+  async commit(parts: (StagedPart & { shard: number })[], stageSeconds?: Journal['stageSeconds']): Promise<void> {
     const { store } = this.sink;
-    const journal: Journal = { time: new Date().toISOString(), records: parts.map(({ record }) => record) };
+    const journal: Journal = {
+      time: new Date().toISOString(),
+      records: parts.map(({ record }) => record),
+      stageSeconds,
+    };
     const { input, firstRow } = journal.records[0]!;
     const path = partPath(store, RECORDS_FOLDER, input.number, firstRow, 'json');
     const text = `${JSON.stringify(journal)}\n`;

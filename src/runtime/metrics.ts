@@ -28,6 +28,21 @@ export class Metrics {
     registers: [this.registry],
   });
 
+  private readonly secondsTaken = new Map<string, number>();
+
+  /** Each stage's busy seconds since the last call. */
+  async takeStageSeconds(): Promise<Record<string, number>> {
+    const sums = (await this.latency.get()).values.filter(({ metricName }) => metricName?.endsWith('_sum'));
+    return Object.fromEntries(
+      sums.map(({ labels, value }) => {
+        const stage = String(labels.stage);
+        const seconds = value - (this.secondsTaken.get(stage) ?? 0);
+        this.secondsTaken.set(stage, value);
+        return [stage, Number(seconds.toFixed(4))];
+      }),
+    );
+  }
+
   passed(stage: string, rows: number, audioSeconds: number): void {
     this.rows.inc({ stage, outcome: 'passed', reason: 'none' }, rows);
     this.audio.inc({ stage }, audioSeconds);

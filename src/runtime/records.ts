@@ -52,7 +52,12 @@ const recordSchema = z.object({
 });
 
 /** One commit. */
-const journalSchema = z.object({ time: z.iso.datetime(), records: z.array(recordSchema) });
+const journalSchema = z.object({
+  time: z.iso.datetime(),
+  records: z.array(recordSchema),
+  /** Busy seconds since the process's previous commit, summed over workers, by stage label, `source` and `sink`. */
+  stageSeconds: z.record(z.string(), z.number()).optional(),
+});
 
 export type RunDescription = z.infer<typeof runSchema>;
 export type PartRecord = z.infer<typeof recordSchema>;

@@ -71,7 +71,7 @@ export async function writeParts(parts: AsyncIterable<Part>, writing: Writing): 
   );
   for await (const group of groups) {
     await ledger.pace(stopping);
-    await ledger.commit(group);
+    await ledger.commit(group, await metrics.takeStageSeconds());
     metrics.parts.inc(group.length);
     metrics.commits.inc();
   }
