@@ -1,5 +1,5 @@
 // Mimi's encoder: SEANet convolutions, a causal transformer, a downsampler and two residual quantizers.
-import type { Weights } from '../../formats/safetensors.js';
+import type { Weights } from '../../formats/weights.js';
 import { causalPass } from '../causal.js';
 import { convolve, convolveRepeatingEdges } from '../convolution.js';
 import {
