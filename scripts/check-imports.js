@@ -9,6 +9,7 @@ const levels = [
   ['models'],
   ['sources', 'stages', 'sinks', 'runtime'],
   ['pipeline'],
+  ['doctor', 'report', 'submit'],
   ['library', 'cli'],
   ['index.ts'],
 ];

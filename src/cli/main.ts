@@ -52,6 +52,12 @@ program
   .action(async (output: string, flags: { json?: boolean }) => (await import('./verify.js')).verify(output, flags));
 
 program
+  .command('doctor')
+  .description('say which devices, tools and credentials work, and how to mend the others')
+  .option('--json', 'print the findings as an object')
+  .action(async (flags: { json?: boolean }) => (await import('./doctor.js')).doctor(flags));
+
+program
   .command('demo')
   .description('stream a bundled sample from a local server through Mimi')
   .option(...DEVICE)

@@ -48,7 +48,7 @@ export function parseDeviceRequest(request: string): DeviceRequest {
 }
 
 /** Runs a small graph on the devices. In a process of its own, because a broken driver may abort or hang. */
-function probe(provider: 'cuda' | 'webgpu', indices: number[] = []): Promise<Probe> {
+export function probe(provider: Device['provider'], indices: number[] = []): Promise<Probe> {
   const args = [fileURLToPath(new URL('probe.js', import.meta.url)), provider, ...indices.map(String)];
   return new Promise((resolve) => {
     execFile(
