@@ -8,6 +8,8 @@ export const LIMITS = {
   jsonBytes: 16 * MiB,
   /** The columns read from one parquet row group, uncompressed. */
   rowGroupBytes: 768 * MiB,
+  /** One transcript that is tokenized, in UTF-16 code units. */
+  textLength: 1_000_000,
   channels: 64,
   minSampleRate: 1000,
   maxSampleRate: 768_000,

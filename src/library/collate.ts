@@ -1,20 +1,12 @@
-import type { Clip, NumberArray, Value } from '../core/clip.js';
+import type { Clip, NumberArray } from '../core/clip.js';
 import { UsageError } from '../core/errors.js';
+import { toRows } from '../core/rows.js';
 
 /** One column of a batch, in row-major order. `mask` has the same shape, and is 0 where `data` is padding. */
 export interface Padded {
   data: NumberArray;
   mask: Uint8Array;
   shape: number[];
-}
-
-/** A cell of rank 2 as a list of rows, such as `codes[codebook][frame]`. No number is copied. */
-export function toRows(value: Value | undefined): NumberArray[] {
-  if (Array.isArray(value)) return value;
-  if (typeof value !== 'object' || !value || !('data' in value))
-    throw new UsageError('toRows takes a column of rank 2');
-  const { data, width } = value;
-  return Array.from({ length: data.length / width }, (_, row) => data.subarray(row * width, (row + 1) * width));
 }
 
 const longest = (lists: { length: number }[]) => lists.reduce((most, { length }) => Math.max(most, length), 0);

@@ -9,12 +9,16 @@ import folder from '../sources/folder.js';
 import parquet from '../sources/parquet.js';
 import shards from '../sources/shards.js';
 import webdataset from '../sources/webdataset.js';
+import csm from '../stages/csm.js';
 import decode from '../stages/decode.js';
 import filter from '../stages/filter.js';
 import mel from '../stages/mel.js';
 import mimi from '../stages/mimi.js';
 import resample from '../stages/resample.js';
+import sequence from '../stages/sequence.js';
 import split from '../stages/split.js';
+import tokenize from '../stages/tokenize.js';
+import trim from '../stages/trim.js';
 
 /** The components that a pipeline file and the library can name. Each key is the component's `name`. */
 export const SOURCES = {
@@ -27,6 +31,10 @@ export const STAGES = {
   filter,
   decode,
   resample,
+  trim,
+  tokenize,
+  sequence,
+  csm,
   mel,
   mimi,
   split,

@@ -15,8 +15,9 @@ export default defineStage({
       .int()
       .min(0)
       .max(LIMITS.channels - 1)
+      .or(z.literal(false).transform(() => undefined))
       .optional()
-      .describe('The one channel to keep, from 0. By default all channels are averaged.'),
+      .describe('The one channel to keep, from 0. By default, or with false, all channels are averaged.'),
   }),
   module: import.meta.url,
   runs: 'cpu',
