@@ -2,9 +2,12 @@ import { inspect } from 'node:util';
 import type { Context } from '../core/context.js';
 import { type Counts, describeReasons } from '../core/counts.js';
 import { RunError, UsageError } from '../core/errors.js';
+import { formatBytes, formatCount, formatSeconds } from '../core/format.js';
 import { redact } from '../io/redact.js';
 import { log, printable } from '../io/terminal.js';
 import { EXIT } from './exit.js';
+
+export { formatBytes, formatCount, formatSeconds };
 
 export const print = (text: string): void => void process.stdout.write(`${printable(text)}\n`);
 
@@ -20,19 +23,6 @@ export function reportError(error: unknown): number {
   if (error instanceof RunError) log(`error: ${error.message}`);
   else log(`unexpected error: ${error instanceof Error ? error.stack : inspect(error)}`);
   return error instanceof UsageError ? EXIT.usage : EXIT.failed;
-}
-
-export const formatCount = (count: number): string => Math.round(count).toLocaleString('en-US');
-
-export function formatSeconds(seconds: number): string {
-  if (seconds < 100) return `${seconds.toFixed(seconds < 10 ? 1 : 0)} s`;
-  if (seconds < 6000) return `${(seconds / 60).toFixed(1)} min`;
-  return `${(seconds / 3600).toLocaleString('en-US', { minimumFractionDigits: 1, maximumFractionDigits: 1 })} h`;
-}
-
-export function formatBytes(bytes: number): string {
-  const power = Math.min(4, Math.floor(Math.log10(Math.max(1, bytes)) / 3));
-  return `${(bytes / 1000 ** power).toFixed(power === 0 ? 0 : 1)} ${['B', 'kB', 'MB', 'GB', 'TB'][power]}`;
 }
 
 export function formatCounts(counts: Counts): string {
