@@ -28,6 +28,12 @@ export interface Layout {
   rate?: number;
   /** The columns that stages have added. */
   columns: Record<string, ColumnType>;
+  /** How the stages so far treat the audio, for a sink that records it. */
+  recipe?: {
+    trimDb?: number;
+    padding?: number;
+    mel?: { rate: number; fftSize: number; window: number; hop: number; bands: number; fmin: number; fmax: number };
+  };
 }
 
 export const SOURCE_LAYOUT: Layout = { audio: 'encoded', columns: {} };

@@ -10,6 +10,8 @@ export const LIMITS = {
   rowGroupBytes: 768 * MiB,
   /** One transcript that is tokenized, in UTF-16 code units. */
   textLength: 1_000_000,
+  /** Characters in the transcripts of one clip that `symbols` takes. */
+  symbolText: 100_000,
   channels: 64,
   minSampleRate: 1000,
   maxSampleRate: 768_000,

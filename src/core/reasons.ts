@@ -13,6 +13,7 @@ export const REJECT_REASONS = {
   bad_metadata: 'The metadata cannot be read, or a value does not fit its column',
   ambiguous: 'The sample has several audio files and nothing says which to use',
   empty_audio: 'The audio has no samples',
+  silent_audio: 'Every sample is zero',
   truncated_audio: 'The audio ends before its header or container says it should',
   undecodable_audio: 'The bytes are damaged, or not in a supported audio format',
   missing_channel: 'The audio lacks the chosen channel',

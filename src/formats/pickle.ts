@@ -11,10 +11,12 @@ export interface Unpickling {
   global(name: string): Global;
   /** Resolves a reference to something outside the pickle. */
   persistent(id: unknown): unknown;
+  /** Takes the state that a pickle gives one of its objects. */
+  build?(object: unknown, state: unknown): void;
 }
 
-/** Gives a `Map` for a dict, and an array for a list, tuple or set. The attributes of objects are left out. */
-export function unpickle(bytes: Buffer, { global, persistent }: Unpickling): unknown {
+/** Gives a `Map` for a dict, and an array for a list, tuple or set. The attributes of objects go to `build`. */
+export function unpickle(bytes: Buffer, { global, persistent, build }: Unpickling): unknown {
   const memo = new Map<number, unknown>();
   const outer: unknown[][] = [];
   let stack: unknown[] = [];
@@ -61,6 +63,7 @@ export function unpickle(bytes: Buffer, { global, persistent }: Unpickling): unk
     if (!run || !Array.isArray(args)) throw fault('a malformed call');
     push(run(args));
   }
+  const setState = ([state]: unknown[]) => build?.(stack.at(-1), state);
   function lookUp(parts: unknown[]): void {
     if (parts.some((part) => typeof part !== 'string')) throw fault('a malformed name');
     push(global(parts.join('.')));
@@ -112,7 +115,7 @@ export function unpickle(bytes: Buffer, { global, persistent }: Unpickling): unk
     147: () => lookUp(pop(2)), // STACK_GLOBAL
     82: () => call(pop(2)), // REDUCE
     129: () => call(pop(2)), // NEWOBJ
-    98: () => pop(1), // BUILD
+    98: () => setState(pop(1)), // BUILD
     81: () => push(persistent(pop(1)[0])), // BINPERSID
   };
 

@@ -14,11 +14,15 @@ import decode from '../stages/decode.js';
 import filter from '../stages/filter.js';
 import mel from '../stages/mel.js';
 import mimi from '../stages/mimi.js';
+import normalize from '../stages/normalize.js';
+import pad from '../stages/pad.js';
 import resample from '../stages/resample.js';
 import sequence from '../stages/sequence.js';
 import split from '../stages/split.js';
+import symbols from '../stages/symbols.js';
 import tokenize from '../stages/tokenize.js';
 import trim from '../stages/trim.js';
+import trimSilence from '../stages/trim-silence.js';
 
 /** The components that a pipeline file and the library can name. Each key is the component's `name`. */
 export const SOURCES = {
@@ -35,7 +39,11 @@ export const STAGES = {
   tokenize,
   sequence,
   csm,
+  normalize,
+  trimSilence,
+  pad,
   mel,
+  symbols,
   mimi,
   split,
 } satisfies Record<string, StageSpec>;

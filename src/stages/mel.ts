@@ -31,7 +31,8 @@ export default defineStage({
     if (slaneyFilterbank({ ...options, rate }).some(({ weights }) => weights.length === 0)) {
       throw new OptionError('leaves bands that no FFT bin falls in; lower it or raise fftSize', ['bands']);
     }
-    return addColumns(input, { mel: { dtype: 'float32', rank: 2 } });
+    const recipe = { ...input.recipe, mel: { ...options, window, rate } };
+    return addColumns({ ...input, recipe }, { mel: { dtype: 'float32', rank: 2 } });
   },
   open(options) {
     let spectrogram: ReturnType<typeof logMel> | undefined;
