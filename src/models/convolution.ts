@@ -13,7 +13,7 @@ const paddingAfter = ({ kernel, dilation, stride, padding }: Convolution) =>
   Math.max(0, (kernel - 1) * dilation + 1 - stride - padding);
 
 /** Tells the tile what the convolution needs, if it computes `block` outputs at a time, and describes its output. */
-function outputOf(tile: Tile, x: Signal, layer: Convolution, value: Value, block = 1): Signal {
+export function outputOf(tile: Tile, x: Signal, layer: Convolution, value: Value, block = 1): Signal {
   const stride = x.stride * layer.stride;
   tile.need(Math.max(layer.padding, paddingAfter(layer)) * x.stride, stride * block);
   return {
@@ -55,8 +55,10 @@ export function convolveRepeatingEdges(tile: Tile, x: Signal, layer: Convolution
 function native({ graph }: Tile, x: Signal, layer: Convolution): Value {
   // Two dimensions with a height of 1, because providers tune those kernels and not the one-dimensional ones.
   const image = graph.transpose(graph.reshape(x.value, [1, 1, -1, x.channels]), [0, 3, 1, 2]);
-  const weight = graph.constant(layer.weight, [layer.outputs, x.channels, 1, layer.kernel]);
+  const group = layer.groups ?? 1;
+  const weight = graph.constant(layer.weight, [layer.outputs, x.channels / group, 1, layer.kernel]);
   const result = graph.op('Conv', layer.bias ? [image, weight, graph.constant(layer.bias)] : [image, weight], {
+    group,
     strides: [1, layer.stride],
     dilations: [1, layer.dilation],
     pads: [0, layer.padding, 0, paddingAfter(layer)],

@@ -16,6 +16,8 @@ export interface Convolution extends Linear {
   dilation: number;
   /** Steps of padding before a clip. After it comes as much as its last output needs. */
   padding: number;
+  /** Only the `native` method takes more than one. */
+  groups?: number;
 }
 
 export interface Norm {
@@ -32,6 +34,23 @@ export function scaleRows(matrix: Float32Array, factors: Float32Array): Float32A
     for (let i = row * width; i < (row + 1) * width; i++) matrix[i]! *= factor;
   }
   return matrix;
+}
+
+/** Scales each row of a matrix to length 1, in place. A row of zeros stays as it is. */
+export function unitRows(matrix: Float32Array, rows: number): Float32Array {
+  return scaleRows(
+    matrix,
+    Float32Array.from(squaredLengths(matrix, rows), (sum) => 1 / Math.max(Math.sqrt(sum), 1e-12)),
+  );
+}
+
+function squaredLengths(matrix: Float32Array, rows: number): number[] {
+  const width = matrix.length / rows;
+  return Array.from({ length: rows }, (_, row) => {
+    let sum = 0;
+    for (let i = row * width; i < (row + 1) * width; i++) sum += matrix[i]! ** 2;
+    return sum;
+  });
 }
 
 /** Reorders a convolution's weight from [outputs, channels, kernel] to [outputs, kernel, channels]. */
@@ -68,12 +87,7 @@ export function expandedElu(graph: Graph, x: Value): Value {
 
 /** The index of the code nearest to each row: the one with the largest x·c - |c|²/2. */
 export function nearestCode(graph: Graph, x: Value, codebook: Float32Array, size: number): Value {
-  const width = codebook.length / size;
-  const bias = new Float32Array(size).map((_, code) => {
-    let sum = 0;
-    for (let i = code * width; i < (code + 1) * width; i++) sum += codebook[i]! ** 2;
-    return -sum / 2;
-  });
+  const bias = Float32Array.from(squaredLengths(codebook, size), (sum) => -sum / 2);
   return graph.op('ArgMax', [linear(graph, x, { weight: codebook, outputs: size, bias })], { axis: 1, keepdims: 0 });
 }
 

@@ -77,10 +77,11 @@ export class Tile {
   /** Zeroes `x` between the clips, which is the padding that each clip would get alone. */
   zero(x: Signal): Signal {
     if (x.zeroed) return x;
-    return { ...x, value: this.graph.op('Mul', [x.value, this.#mask(x.stride)]), zeroed: true };
+    return { ...x, value: this.graph.op('Mul', [x.value, this.mask(x.stride)]), zeroed: true };
   }
 
-  #mask(stride: number): Value {
+  /** A column of ones within the clips and zeros between them, or a single one if there are no zeros. */
+  mask(stride: number): Value {
     if (!this.#masks.has(stride)) {
       const input = this.graph.input('float32', [`steps_${stride}`, 1]);
       this.#masks.set(stride, input);

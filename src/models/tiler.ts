@@ -83,3 +83,28 @@ export async function tiledPass(
 
   return { stride, channels, run };
 }
+
+/** Adds layers to a tile's graph, in the way that a device's plan asks for. */
+export type Block<Plan> = (tile: Tile, x: Signal, plan: Plan) => Signal;
+
+export function chain<Plan>(blocks: Block<Plan>[]): Block<Plan> {
+  return (tile, input, plan) => blocks.reduce((x, block) => block(tile, x, plan), input);
+}
+
+/** A pass for each block, starting from mono audio. The last plan takes all the blocks that are left. */
+export async function tiledPasses<Plan extends { rows: number }>(
+  compile: Compile,
+  blocks: Block<Plan>[],
+  plans: Plan[],
+  fixed: boolean,
+): Promise<Pass[]> {
+  const passes: Pass[] = [];
+  for (const [i, plan] of plans.slice(0, blocks.length).entries()) {
+    const block = chain(blocks.slice(i, i === plans.length - 1 ? undefined : i + 1));
+    const channels = passes.at(-1)?.channels ?? 1;
+    passes.push(
+      await tiledPass(compile, { rows: plan.rows, fixed }, channels, (tile) => block(tile, tile.input, plan)),
+    );
+  }
+  return passes;
+}

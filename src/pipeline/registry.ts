@@ -18,6 +18,7 @@ import normalize from '../stages/normalize.js';
 import pad from '../stages/pad.js';
 import resample from '../stages/resample.js';
 import sequence from '../stages/sequence.js';
+import snac from '../stages/snac.js';
 import split from '../stages/split.js';
 import symbols from '../stages/symbols.js';
 import tokenize from '../stages/tokenize.js';
@@ -45,6 +46,7 @@ export const STAGES = {
   mel,
   symbols,
   mimi,
+  snac,
   split,
 } satisfies Record<string, StageSpec>;
 export const SINKS = {

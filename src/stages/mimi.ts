@@ -1,16 +1,14 @@
 import { z } from 'zod';
-import type { Clip } from '../core/clip.js';
 import { OptionError } from '../core/errors.js';
 import { addColumns, needAudio } from '../core/layout.js';
 import type { Drop } from '../core/reasons.js';
 import { defineStage } from '../core/stage.js';
+import { encoding } from '../models/codec.js';
 import { hopOf, MIMI_RATE, type MimiConfig, readMimiConfig } from '../models/mimi/config.js';
 import type { MimiSetup } from '../models/mimi/hosted.js';
 
 const CONFIG = 'config.json';
 const WEIGHTS = 'model.safetensors';
-/** Clips share tiles, so a value that overflowed in one would spoil its neighbours. */
-const LOUDEST = 2 ** 32;
 
 const options = z.strictObject({
   model: z
@@ -33,18 +31,11 @@ export interface Assets {
   window: number | 'none';
 }
 
-function check(samples: Float32Array, { config, window }: Assets): Drop | undefined {
-  if (samples.length === 0) return { reason: 'empty_audio', detail: 'there are no samples to encode' };
+function tooLong(samples: Float32Array, { config, window }: Assets): Drop | undefined {
   const longest = config.max_position_embeddings * hopOf(config);
-  if (window === 'none' && samples.length > longest) {
-    const detail = `\`window: none\` takes clips of up to ${longest / MIMI_RATE} s; the default window takes any length`;
-    return { reason: 'too_large', detail };
-  }
-  for (let i = 0; i < samples.length; i++) {
-    if (!(Math.abs(samples[i]!) <= LOUDEST))
-      return { reason: 'undecodable_audio', detail: `sample ${i} is ${samples[i]}` };
-  }
-  return undefined;
+  if (window !== 'none' || samples.length <= longest) return undefined;
+  const detail = `\`window: none\` takes clips of up to ${longest / MIMI_RATE} s; the default window takes any length`;
+  return { reason: 'too_large', detail };
 }
 
 export default defineStage<z.infer<typeof options>, Assets>({
@@ -88,17 +79,12 @@ export default defineStage<z.infer<typeof options>, Assets>({
         device,
       },
     );
-    return {
-      async batch(clips) {
-        const samplesOf = (clip: Clip) => clip.audio!.samples;
-        const verdicts = clips.map((clip) => check(samplesOf(clip), assets));
-        const kept = clips.filter((_, i) => !verdicts[i]);
-        for (const [i, data] of (await encode(kept.map(samplesOf))).entries()) {
-          // What arrives is a view of the whole message, all of which would travel on with each clip.
-          kept[i]!.columns.codes = { data: data.slice(), width: data.length / codebooks };
-        }
-        return verdicts;
+    return encoding(
+      encode,
+      (clip, data) => {
+        clip.columns.codes = { data: data.slice(), width: data.length / codebooks };
       },
-    };
+      (samples) => tooLong(samples, assets),
+    );
   },
 });

@@ -3,12 +3,12 @@ import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import fc from 'fast-check';
+import type { Matrix } from '../../src/core/clip.js';
 import { OptionError, RunError } from '../../src/core/errors.js';
 import { gpuPlan, MIMI_PLANS } from '../../src/models/mimi/plans.js';
-import { type Compile, compileFor } from '../../src/models/session.js';
 import stage from '../../src/stages/mimi.js';
 import { tempFolder } from '../support/files.js';
-import { assertExact, assertParity, CPU, clipOf, EXPECTED, encoderOf, stageOf, TINY } from './parity.js';
+import { assertExact, assertParity, clipOf, EXPECTED, encoderOf, stageOf, TINY, watched } from './parity.js';
 
 const second = EXPECTED.default.find(({ length }) => length === 24_001)!;
 
@@ -20,22 +20,6 @@ function tinyWith(changes: Record<string, unknown>): string {
     writeFileSync(path, JSON.stringify({ ...JSON.parse(readFileSync(path, 'utf8')), ...changes }));
   }
   return folder;
-}
-
-/** Sessions on the CPU that first show `watch` their number and the shapes of their inputs. */
-function watched(watch: (session: number, shapes: number[][]) => void): Compile {
-  let count = 0;
-  return async (model) => {
-    const number = count++;
-    const session = await compileFor(CPU)(model);
-    return async (feeds) => {
-      watch(
-        number,
-        Object.values(feeds).map(({ shape }) => shape),
-      );
-      return session(feeds);
-    };
-  };
 }
 
 for (const codebooks of [1, 8, 32]) {
@@ -124,7 +108,7 @@ test('a clip that cannot be encoded is rejected, and a very loud one leaves its 
     ['empty_audio', 'undecodable_audio', 'undecodable_audio', 'too_large', undefined],
   );
   for (const i of odd.keys()) {
-    const { data, width } = results[2 * i + 1]!.codes!;
+    const { data, width } = results[2 * i + 1]!.codes as Matrix;
     assert.equal(width, 13);
     assertExact([data as Int16Array], [second], 8);
   }

@@ -1,25 +1,22 @@
-import { readFile } from 'node:fs/promises';
 import { z } from 'zod';
-import { messageOf, RunError } from '../../core/errors.js';
+import { only, readConfig, size } from '../config.js';
 
 export const MIMI_RATE = 24_000;
 /** Transformer steps per frame of codes. */
 export const STEPS_PER_FRAME = 2;
 
-const size = z.int().min(1).max(65_536);
-const only = <T extends string | number | boolean>(value: T) =>
-  z.literal(value, `only ${JSON.stringify(value)} is supported`).default(value);
+const usual = <T extends string | number | boolean>(value: T) => only(value).default(value);
 
 /** The settings of `transformers.MimiConfig` that bear on encoding, with its defaults. */
 const fields = z.object({
   model_type: z.literal('mimi', 'must be "mimi"'),
-  sampling_rate: only(MIMI_RATE),
-  audio_channels: only(1),
-  use_causal_conv: only(true),
-  use_conv_shortcut: only(false),
-  pad_mode: only('constant'),
-  hidden_act: only('gelu'),
-  attention_bias: only(false),
+  sampling_rate: usual(MIMI_RATE),
+  audio_channels: usual(1),
+  use_causal_conv: usual(true),
+  use_conv_shortcut: usual(false),
+  pad_mode: usual('constant'),
+  hidden_act: usual('gelu'),
+  attention_bias: usual(false),
   frame_rate: z.number().nullish(),
 
   num_filters: size.default(64),
@@ -46,7 +43,7 @@ const fields = z.object({
   sliding_window: size.default(250),
   max_position_embeddings: size.default(8000),
   rope_theta: z.number().positive().default(10_000),
-  rope_parameters: z.object({ rope_type: only('default'), rope_theta: z.number().positive().optional() }).nullish(),
+  rope_parameters: z.object({ rope_type: usual('default'), rope_theta: z.number().positive().optional() }).nullish(),
   rope_scaling: z.null('is not supported').optional(),
 
   // Codes are stored as int16.
@@ -79,13 +76,5 @@ const schema = fields
 
 export type MimiConfig = z.infer<typeof schema>;
 
-export async function readMimiConfig(path: string): Promise<MimiConfig> {
-  const refuse = (why: string) =>
-    new RunError(`${path}: ${why}. Use a checkpoint in the format of transformers' MimiModel, such as kyutai/mimi.`);
-  const json: unknown = await readFile(path, 'utf8')
-    .then(JSON.parse)
-    .catch((error) => Promise.reject(refuse(messageOf(error))));
-  const { data, error } = schema.safeParse(json);
-  if (error) throw refuse(error.issues.map((issue) => [...issue.path, issue.message].join(': ')).join('; '));
-  return data;
-}
+export const readMimiConfig = (path: string): Promise<MimiConfig> =>
+  readConfig(path, schema, "Use a checkpoint in the format of transformers' MimiModel, such as kyutai/mimi.");

@@ -1,6 +1,7 @@
 // Mimi's encoder: SEANet convolutions, a causal transformer, a downsampler and two residual quantizers.
 import type { Weights } from '../../formats/weights.js';
 import { causalPass } from '../causal.js';
+import { byCodebook, type Encoder } from '../codec.js';
 import { convolve, convolveRepeatingEdges } from '../convolution.js';
 import {
   type Convolution,
@@ -15,7 +16,7 @@ import {
 import { type Pass, runPasses } from '../pass.js';
 import type { Compile } from '../session.js';
 import type { Signal, Tile } from '../tile.js';
-import { tiledPass } from '../tiler.js';
+import { chain, type Block as TiledBlock, tiledPass, tiledPasses } from '../tiler.js';
 import { type MimiConfig, STEPS_PER_FRAME } from './config.js';
 import type { FrontPlan, MimiPlan } from './plans.js';
 
@@ -27,10 +28,7 @@ export interface Mimi {
   window: number;
 }
 
-/** Gives each clip's codes, as [codebook][frame] in one array. */
-export type MimiEncoder = (clips: Float32Array[]) => Promise<Int16Array[]>;
-
-type Block = (tile: Tile, x: Signal, plan: FrontPlan) => Signal;
+type Block = TiledBlock<FrontPlan>;
 
 /** The convolutions, in blocks that may each have tiles of their own. */
 function seanet({ config, weights }: Mimi): Block[] {
@@ -75,10 +73,6 @@ function seanet({ config, weights }: Mimi): Block[] {
   blocks[0]!.unshift(conv('0', config.num_filters, config.kernel_size));
   blocks.push([elu, conv(`${last}`, config.hidden_size, config.last_kernel_size)]);
   return blocks.map(chain);
-}
-
-function chain(blocks: Block[]): Block {
-  return (tile, input, plan) => blocks.reduce((x, block) => block(tile, x, plan), input);
 }
 
 function transformer({ config, weights, window }: Mimi, plan: MimiPlan, compile: Compile): Promise<Pass> {
@@ -150,27 +144,15 @@ function quantizer({ config, weights, codebooks }: Mimi, tile: Tile): Signal {
   return { ...frames, value: graph.op('Concat', columns, { axis: 1 }), channels: codebooks };
 }
 
-export async function openMimi(mimi: Mimi, plan: MimiPlan, compile: Compile): Promise<MimiEncoder> {
+export async function openMimi(mimi: Mimi, plan: MimiPlan, compile: Compile): Promise<Encoder> {
   const { fixed, front } = plan;
-  const passes: Pass[] = [];
-  const blocks = seanet(mimi);
-  for (const [i, part] of front.slice(0, blocks.length).entries()) {
-    const block = chain(blocks.slice(i, i === front.length - 1 ? undefined : i + 1));
-    const channels = passes.at(-1)?.channels ?? 1;
-    passes.push(
-      await tiledPass(compile, { rows: part.rows, fixed }, channels, (tile) => block(tile, tile.input, part)),
-    );
-  }
+  const passes = await tiledPasses(compile, seanet(mimi), front, fixed);
   passes.push(await transformer(mimi, plan, compile));
   const { hidden_size: channels } = mimi.config;
   passes.push(
     await tiledPass(compile, { rows: plan.quantizerSteps, fixed }, channels, (tile) => quantizer(mimi, tile)),
   );
 
-  const { codebooks } = mimi;
-  return async (clips) =>
-    (await runPasses(passes, clips)).map((byFrame) => {
-      const frames = byFrame.length / codebooks;
-      return new Int16Array(byFrame.length).map((_, i) => byFrame[(i % frames) * codebooks + Math.floor(i / frames)]!);
-    });
+  const rates = new Array<number>(mimi.codebooks).fill(1);
+  return async (clips) => (await runPasses(passes, clips)).map((rows) => byCodebook(rows, rates));
 }

@@ -1,7 +1,8 @@
 import type { Device } from '../../core/context.js';
 import { withSafetensors } from '../../formats/safetensors.js';
+import type { Encoder } from '../codec.js';
 import { compileFor } from '../session.js';
-import { type Mimi, type MimiEncoder, openMimi } from './encoder.js';
+import { type Mimi, openMimi } from './encoder.js';
 import { MIMI_PLANS } from './plans.js';
 
 export interface MimiSetup extends Omit<Mimi, 'weights'> {
@@ -10,7 +11,7 @@ export interface MimiSetup extends Omit<Mimi, 'weights'> {
   device: Device;
 }
 
-export default function open({ path, device, ...mimi }: MimiSetup): Promise<MimiEncoder> {
+export default function open({ path, device, ...mimi }: MimiSetup): Promise<Encoder> {
   return withSafetensors(path, (weights) =>
     openMimi({ ...mimi, weights }, MIMI_PLANS[device.provider], compileFor(device)),
   );

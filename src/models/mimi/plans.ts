@@ -34,13 +34,13 @@ export const MIMI_PLANS: Record<Device['provider'], MimiPlan> = {
   cpu: {
     fixed: false,
     front: [
-      { rows: 1440, strided: 'native', others: 'native', expandElu: true },
-      { rows: 960, strided: 'toom-cook', others: 'matrix', expandElu: true },
-      { rows: 1152, strided: 'toom-cook', others: 'toom-cook', expandElu: true },
-      { rows: 2048, strided: 'toom-cook', others: 'toom-cook', expandElu: true },
+      { rows: 1920, strided: 'toom-cook', others: 'native', expandElu: true },
+      { rows: 1440, strided: 'toom-cook', others: 'native', expandElu: true },
+      { rows: 2304, strided: 'toom-cook', others: 'toom-cook', expandElu: true },
+      { rows: 4096, strided: 'toom-cook', others: 'toom-cook', expandElu: true },
       { rows: 512, strided: 'matrix', others: 'matrix', expandElu: true },
     ],
-    steps: 192,
+    steps: 256,
     quantizerSteps: 512,
   },
   cuda: gpuPlan(2048),

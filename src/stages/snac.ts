@@ -1,0 +1,70 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { z } from 'zod';
+import { addColumns, needAudio } from '../core/layout.js';
+import { defineStage } from '../core/stage.js';
+import { encoding } from '../models/codec.js';
+import { ratesOf, readSnacConfig, SNAC_RATE } from '../models/snac/config.js';
+import type { SnacSetup } from '../models/snac/hosted.js';
+
+const CONFIG = 'config.json';
+const WEIGHTS = ['pytorch_model.bin', 'model.safetensors'];
+
+const options = z.strictObject({
+  model: z
+    .string()
+    .min(1)
+    .default('hubertsiuzdak/snac_24khz')
+    .describe('A Hub model, or a folder with its config.json and weights'),
+  weights: z
+    .string()
+    .regex(/^\w[^/\\]*$/, 'must be the name of a file beside config.json')
+    .optional()
+    .describe(
+      'The file of weights, a torch archive or safetensors: by default pytorch_model.bin, or model.safetensors in a folder that has only that',
+    ),
+});
+
+export default defineStage<z.infer<typeof options>, Omit<SnacSetup, 'device'>>({
+  name: 'snac',
+  description:
+    'Encodes 24 kHz audio with the SNAC codec, and adds `codes`: three rows, with 1, 2 and 4 codes per 2,048 samples',
+  options,
+  module: import.meta.url,
+  runs: 'device',
+  audioOnly: true,
+
+  plan(_, input) {
+    needAudio(input, SNAC_RATE);
+    return addColumns(input, { codes: { dtype: 'int16', rank: 2 } });
+  },
+
+  async prepare({ model, weights }, context) {
+    const { fetchModel } = await import('../io/models.js');
+    const file = weights ?? WEIGHTS.find((name) => existsSync(join(model, name))) ?? WEIGHTS[0]!;
+    const { paths, checksum, revision } = await fetchModel(model, [CONFIG, file], context);
+    const config = await readSnacConfig(paths[CONFIG]!);
+    return {
+      assets: { config, path: paths[file]! },
+      settings: { checksum },
+      provenance: { model, ...(revision && { revision }) },
+      facts: { codec: { name: 'snac', codebookSize: config.codebook_size, rates: ratesOf(config) } },
+    };
+  },
+
+  async open(_, assets, device) {
+    const { host } = await import('../models/host.js');
+    const module = new URL('../models/snac/hosted.js', import.meta.url);
+    const encode = await host<SnacSetup, Float32Array[], Int16Array[]>(module, { ...assets, device });
+    const rates = ratesOf(assets.config);
+    const width = rates.reduce((sum, rate) => sum + rate);
+    return encoding(encode, (clip, codes) => {
+      let end = 0;
+      clip.columns.codes = rates.map((rate) => {
+        const start = end;
+        end += (codes.length / width) * rate;
+        return codes.slice(start, end);
+      });
+    });
+  },
+});
