@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { Command, CommanderError, InvalidArgumentError } from 'commander';
 import type { CheckFlags } from './check.js';
 import { EXIT } from './exit.js';
+import type { ReportFlags } from './report.js';
 import type { RunFlags } from './run.js';
 
 const { version, description } = JSON.parse(readFileSync(new URL('../../../package.json', import.meta.url), 'utf8'));
@@ -50,6 +51,15 @@ program
   .argument('<output>', 'a folder, or hf://datasets/owner/name')
   .option('--json', 'print the result as an object')
   .action(async (output: string, flags: { json?: boolean }) => (await import('./verify.js')).verify(output, flags));
+
+program
+  .command('report')
+  .description('describe an output, as one HTML page and in short in the terminal')
+  .argument('<output>', 'a folder, or hf://datasets/owner/name')
+  .option('--html <file>', 'where to write the page; by default NAME-report.html')
+  .option('--sample <megabytes>', 'how much of the data to read for the charts, or `all`', '1000')
+  .option('--json', 'print the figures as an object')
+  .action(async (output: string, flags: ReportFlags) => (await import('./report.js')).report(output, flags));
 
 program
   .command('doctor')

@@ -1,0 +1,125 @@
+import type { RejectedRow } from '../core/clip-format.js';
+import { type Counts, sumCounts } from '../core/counts.js';
+import { RunError } from '../core/errors.js';
+import { seeded, shuffled } from '../core/random.js';
+import { FILTER_REASONS, outcomeOf, REJECT_REASONS, type Reason } from '../core/reasons.js';
+import type { Store } from '../core/store.js';
+import { CARD_PATH, isPublished } from '../runtime/card.js';
+import {
+  type Output,
+  type PartRecord,
+  RUN_PATH,
+  readOutput,
+  readText,
+  recordsByInput,
+  type StoredFile,
+  sha256,
+} from '../runtime/records.js';
+import { Profile, type RowSummary } from './profile.js';
+import { jsonLines, scanFile } from './scan.js';
+
+const EXAMPLES = 3;
+const MEANINGS: Record<string, string> = { ...FILTER_REASONS, ...REJECT_REASONS };
+
+export interface Dropped {
+  reason: string;
+  outcome: 'filtered' | 'rejected';
+  meaning: string;
+  rows: number;
+  /** Filtered rows are only counted, so they have none. */
+  examples: RejectedRow[];
+}
+
+/** Everything but `rows` is exact, from the output's records. */
+export interface Report extends Counts {
+  location: string;
+  format: string;
+  complete: boolean;
+  shards: { total: number; done: number };
+  /** The data files, and how many of them `rows` describes. */
+  files: { total: number; bytes: number; chosen: number };
+  /** Files that are gone or not as they were written, and so were left out. */
+  damaged: string[];
+  splits: Record<string, number>;
+  dropped: Dropped[];
+  /** Busy seconds, summed over workers, tasks and attempts, in the pipeline's order. */
+  stageSeconds: [stage: string, seconds: number][];
+  rows: RowSummary;
+}
+
+type Read = (file: StoredFile) => Promise<Uint8Array | undefined>;
+
+function totals(pairs: [string, number][]): Map<string, number> {
+  const sums = new Map<string, number>();
+  for (const [key, value] of pairs) sums.set(key, (sums.get(key) ?? 0) + value);
+  return sums;
+}
+
+function stageSeconds({ run, journals }: Output): Report['stageSeconds'] {
+  const order = ['source', ...Object.keys(run.settings.stages)].map((stage): [string, number] => [stage, 0]);
+  const timed = [...journals.values()].flatMap((journal) => Object.entries(journal.stageSeconds ?? {}));
+  return [...totals([...order, ...timed])].filter(([stage]) => timed.some(([name]) => name === stage));
+}
+
+/** Reads only as many lists of rejects as the examples take. */
+async function droppedRows(records: PartRecord[], { reasons }: Counts, read: Read): Promise<Dropped[]> {
+  const dropped = Object.entries(reasons).map(([reason, rows]): Dropped => {
+    return { reason, outcome: outcomeOf(reason as Reason), meaning: MEANINGS[reason] ?? '', rows, examples: [] };
+  });
+  const wanting = ({ outcome, examples }: Dropped) => outcome === 'rejected' && examples.length < EXAMPLES;
+  for (const { rejects, counts } of records) {
+    const wanted = dropped.filter((entry) => wanting(entry) && counts.reasons[entry.reason]);
+    const bytes = rejects && wanted.length > 0 && (await read(rejects));
+    for (const row of bytes ? jsonLines<RejectedRow>(bytes) : []) {
+      wanted.find((entry) => entry.reason === row.reason && wanting(entry))?.examples.push(row);
+    }
+  }
+  return dropped.sort((a, b) => b.rows - a.rows);
+}
+
+/** Whole files, drawn at random but the same ones every time, until they reach `bytes`. */
+function draw(files: StoredFile[], bytes: number): StoredFile[] {
+  let drawn = 0;
+  return shuffled(files, seeded(1)).filter((file) => {
+    drawn += file.bytes;
+    return drawn - file.bytes < bytes;
+  });
+}
+
+/** Describes an output, finished or not, holding one of its files at a time. It only reads. */
+export async function gather(store: Store, sampleBytes: number): Promise<Report> {
+  const output = await readOutput(store, await store.list(''));
+  if (!output) throw new RunError(`${store.location} is not a wavemill output: it has no ${RUN_PATH}`);
+  const inputs = [...recordsByInput(output).values()];
+  const records = inputs.flat();
+  const counts = sumCounts(records.map(({ counts }) => counts));
+  const data = records.flatMap(({ data }) => data);
+
+  const damaged: string[] = [];
+  const read: Read = async (file) => {
+    const bytes = await store.read(file.path);
+    if (bytes && (await sha256(bytes)) === file.sha256) return bytes;
+    damaged.push(file.path);
+    return undefined;
+  };
+  const chosen = draw(data, sampleBytes);
+  const profile = new Profile();
+  for (const file of chosen) {
+    const bytes = await read(file);
+    if (bytes) await scanFile(profile, file.path, bytes);
+  }
+
+  return {
+    location: store.location,
+    format: output.run.settings.format,
+    complete: isPublished(await readText(store, CARD_PATH)),
+    ...counts,
+    shards: { total: inputs.length, done: inputs.filter((own) => own.at(-1)?.last).length },
+    files: { total: data.length, bytes: data.reduce((sum, { bytes }) => sum + bytes, 0), chosen: chosen.length },
+    splits: Object.fromEntries(totals(data.map(({ split, rows }) => [split, rows]))),
+    dropped: await droppedRows(records, counts, read),
+    damaged,
+    stageSeconds: stageSeconds(output),
+    rows: profile.summary(),
+  };
+}

@@ -1,0 +1,47 @@
+// What the page and the terminal both say.
+import { formatCount } from '../core/format.js';
+import type { Histogram } from './distribution.js';
+import type { Report } from './gather.js';
+import type { RowSummary } from './profile.js';
+
+export const figure = (value: number): string =>
+  value.toLocaleString('en-US', { maximumFractionDigits: value < 1 ? 2 : value < 100 ? 1 : 0 });
+
+export const percent = (share: number): string =>
+  share > 0 && share < 0.001 ? '<0.1%' : `${(share * 100).toFixed(1)}%`;
+
+export const counted = (count: number, noun: string): string =>
+  `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
+
+export const spread = ({ min, median, mean, max }: Histogram): string =>
+  `median ${figure(median)}, mean ${figure(mean)}, from ${figure(min)} to ${figure(max)}`;
+
+export const isSampled = ({ files }: Report): boolean => files.chosen < files.total;
+
+export function speakerCount(report: Report): string {
+  const { distinct, overflowed } = report.rows.speakers;
+  return `${formatCount(distinct)}${overflowed || isSampled(report) ? '+' : ''}`;
+}
+
+export function histogramsOf({ duration, text, lengths }: RowSummary) {
+  return [
+    ...(duration ? [{ title: 'Duration', unit: 'seconds', histogram: duration }] : []),
+    ...(text ? [{ title: 'Transcript', unit: 'characters', histogram: text }] : []),
+    ...lengths.map((histogram) => ({ title: histogram.columns.join(', '), unit: 'length', histogram })),
+  ];
+}
+
+/** What a reader has to know before trusting the figures. */
+export function caveats(report: Report): string[] {
+  const { complete, shards, files, rows, damaged } = report;
+  return [
+    !complete &&
+      `This output is incomplete: ${formatCount(shards.done)} of ${counted(shards.total, 'input')} are finished, and it is not published.`,
+    damaged.length > 0 &&
+      `Left out ${counted(damaged.length, 'file')} that are missing or changed, such as ${damaged[0]}. Run wavemill verify.`,
+    isSampled(report) &&
+      `Histograms, speakers and codebooks come from a sample of ${counted(rows.rows, 'row')}, in ${formatCount(files.chosen)} ` +
+        `of the ${formatCount(files.total)} files. The totals are exact. --sample all reads every file.`,
+    rows.speakers.overflowed && 'There are too many speakers to tell apart, so their figures are lower bounds.',
+  ].filter((line) => line !== false);
+}
