@@ -1,53 +1,18 @@
-// Polyphase sinc resampling, with the filter, lengths and roundings of torchaudio.transforms.Resample's defaults.
+// Polyphase sinc resampling.
 import type { Audio } from '../core/clip.js';
 import { checkLimits } from './mono.js';
+import { FILTERS, type Filter } from './resample-filters.js';
 
-const ZERO_CROSSINGS = 6;
-const ROLLOFF = 0.99;
+export type ResampleMethod = keyof typeof FILTERS;
+
 /** A dataset has a few rates, and an odd pair's filter takes megabytes. */
 const FILTERS_KEPT = 8;
 
-/** Every `inputs` samples give `outputs`, each through its own phase of the filter. */
-interface Filter {
-  inputs: number;
-  outputs: number;
-  taps: number;
-  /** Per phase: the input sample under its first tap, from the start of the period. */
-  starts: Int32Array;
-  weights: Float32Array;
-}
-
-const gcd = (a: number, b: number): number => (b === 0 ? a : gcd(b, a % b));
-
-/** Keeps only the taps inside the window. torchaudio keeps the zeros around them too: gigabytes for an odd pair. */
-function designFilter(from: number, to: number): Filter {
-  const inputs = from / gcd(from, to);
-  const outputs = to / gcd(from, to);
-  const cutoff = Math.min(inputs, outputs) * ROLLOFF;
-  const reach = (ZERO_CROSSINGS * inputs) / cutoff;
-  const taps = Math.floor(2 * reach) + 1;
-  const starts = new Int32Array(outputs);
-  const weights = new Float32Array(outputs * taps);
-  for (let phase = 0; phase < outputs; phase++) {
-    const shift = Math.fround(-phase / outputs);
-    const start = Math.ceil(-shift * inputs - reach);
-    starts[phase] = start;
-    for (let tap = 0; tap < taps; tap++) {
-      const t = (shift + (start + tap) / inputs) * cutoff;
-      if (Math.abs(t) >= ZERO_CROSSINGS) continue;
-      const angle = Math.PI * t;
-      const window = Math.cos(angle / ZERO_CROSSINGS / 2) ** 2;
-      weights[phase * taps + tap] = (t === 0 ? 1 : Math.sin(angle) / angle) * window * (cutoff / inputs);
-    }
-  }
-  return { inputs, outputs, taps, starts, weights };
-}
-
 const filters = new Map<string, Filter>();
 
-function filterFor(from: number, to: number): Filter {
-  const key = `${from}:${to}`;
-  const filter = filters.get(key) ?? designFilter(from, to);
+function filterFor(method: ResampleMethod, from: number, to: number): Filter {
+  const key = `${method}:${from}:${to}`;
+  const filter = filters.get(key) ?? FILTERS[method](from, to);
   filters.delete(key);
   if (filters.size === FILTERS_KEPT) filters.delete(filters.keys().next().value!);
   filters.set(key, filter);
@@ -92,14 +57,12 @@ function convolveFour(filter: Filter, input: Float32Array, output: Float32Array,
 }
 
 /** The audio at another rate. Audio that is at that rate already is returned as it is. */
-export function resample(audio: Audio, rate: number): Audio {
+export function resample(audio: Audio, rate: number, method: ResampleMethod = 'hann'): Audio {
   if (audio.rate === rate) return audio;
   const input = audio.samples;
-  const filter = filterFor(audio.rate, rate);
-  const { inputs, outputs, taps, starts } = filter;
-  // torchaudio rounds the length to float32 first, which changes about one length in seventy.
-  const wanted = Math.ceil(Math.fround((outputs * input.length) / inputs));
-  const length = Math.min(wanted, (Math.floor(input.length / inputs) + 1) * outputs);
+  const filter = filterFor(method, audio.rate, rate);
+  const { inputs, outputs, taps, starts, late } = filter;
+  const [length, filtered] = filter.lengths(input.length);
   checkLimits({ rate, channels: 1, length });
 
   const samples = new Float32Array(length);
@@ -108,5 +71,8 @@ export function resample(audio: Audio, rate: number): Audio {
   const lastInside = (input.length - starts[outputs - 1]! - taps) / inputs;
   for (; period + 3 <= lastInside; period += 4) convolveFour(filter, input, samples, period);
   convolveEdge(filter, input, samples, period * outputs, length);
-  return { samples, rate };
+  for (let first = 0; late && first < length; first += outputs) {
+    if (late.applies(first / outputs)) convolveEdge(late.filter, input, samples, first, first + 1);
+  }
+  return { samples: samples.fill(0, filtered), rate };
 }

@@ -6,9 +6,13 @@ import { defineStage } from '../core/stage.js';
 
 export default defineStage({
   name: 'resample',
-  description: "Brings every clip to one sample rate, as torchaudio's `Resample` does by default.",
+  description: 'Brings every clip to one sample rate.',
   options: z.strictObject({
     rate: z.int().min(LIMITS.minSampleRate).max(LIMITS.maxSampleRate).describe('The new sample rate, in Hz.'),
+    method: z
+      .enum(['hann', 'kaiser_best'])
+      .default('hann')
+      .describe("`hann` is the default of torchaudio's `Resample`. `kaiser_best` is resampy's, which EMOVA uses."),
   }),
   module: import.meta.url,
   runs: 'cpu',
@@ -17,9 +21,9 @@ export default defineStage({
     needAudio(input);
     return { ...input, rate };
   },
-  open: ({ rate }) => ({
+  open: ({ rate, method }) => ({
     each(clip) {
-      clip.audio = resample(clip.audio!, rate);
+      clip.audio = resample(clip.audio!, rate, method);
     },
   }),
 });

@@ -15,7 +15,7 @@ interface Expected {
 
 interface Cases {
   decode: (Expected & { file: string; rate: number; channel?: number; sha256?: string })[];
-  resample: (Expected & { from: number; to: number; input: number })[];
+  resample: (Expected & { from: number; to: number; input: number; method?: 'kaiser_best' })[];
   mel: (Expected & { file: string; options: { bands?: number } })[];
 }
 
@@ -56,12 +56,13 @@ export function comparisons(folder: string): Record<keyof Cases, Comparison[]> {
       },
     })),
     resample: cases.resample.map((expected) => ({
-      name: `${expected.input} samples from ${expected.from} to ${expected.to} Hz`,
+      name: `${expected.input} samples from ${expected.from} to ${expected.to} Hz${expected.method ? ` by ${expected.method}` : ''}`,
       async run() {
         const input = { samples: noise(expected.input), rate: expected.from };
-        const { audio } = await runStage(resample, { rate: expected.to }, { audio: input });
+        const { audio } = await runStage(resample, { rate: expected.to, method: expected.method }, { audio: input });
         assert.equal(audio!.rate, expected.to);
-        assertClose(audio!.samples, expected, 1e-6);
+        // resampy sums in float32.
+        assertClose(audio!.samples, expected, expected.method ? 2e-6 : 1e-6);
       },
     })),
     mel: cases.mel.map((expected) => ({

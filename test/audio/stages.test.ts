@@ -10,8 +10,8 @@ const DECODED: Layout = { audio: 'decoded', columns: {} };
 
 describe('the resample stage', () => {
   it('needs decoded audio and fixes the rate', () => {
-    assert.throws(() => resample.plan({ rate: 24000 }, SOURCE_LAYOUT), /decode/);
-    assert.equal(resample.plan({ rate: 24000 }, DECODED).rate, 24000);
+    assert.throws(() => resample.plan({ rate: 24000, method: 'hann' }, SOURCE_LAYOUT), /decode/);
+    assert.equal(resample.plan({ rate: 24000, method: 'hann' }, DECODED).rate, 24000);
   });
 
   it('leaves audio at the right rate as it is', async () => {
@@ -30,6 +30,11 @@ describe('the resample stage', () => {
       assert(expected.every((sample, i) => Math.abs(sample - audio!.samples[100 + i]!) < 2e-3));
     }
     assert(process.memoryUsage.rss() - before < 150e6);
+  });
+
+  it('refuses a filter past the limit', () => {
+    const audio = { samples: new Float32Array(9), rate: 383_999 };
+    return assertRejected(runStage(resample, { rate: 16_000, method: 'kaiser_best' }, { audio }), 'too_large');
   });
 
   it('refuses a result past the limits', () => {
