@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { messageOf } from '../core/errors.js';
-import { type Checkpoint, checkTensor, type OpenFile, withFile } from './weights.js';
+import { type Checkpoint, checkTensor, inPlace, type OpenFile, withFile } from './weights.js';
 
 export type { Weights } from './weights.js';
 
@@ -15,7 +15,8 @@ export function withSafetensors<T>(path: string, use: (weights: Checkpoint) => T
   return withFile(path, 'safetensors file', (file) => use(parse(file, path)));
 }
 
-function parse({ bytesAt, damaged }: OpenFile, path: string): Checkpoint {
+function parse(file: OpenFile, path: string): Checkpoint {
+  const { bytesAt, damaged } = file;
   const headerBytes = Number(new DataView(bytesAt(0, 8, 'its header')).getBigUint64(0, true));
   if (headerBytes > MAX_HEADER_BYTES) throw damaged(`its header claims ${headerBytes} bytes`);
   const text = Buffer.from(bytesAt(8, headerBytes, 'its header')).toString();
@@ -26,16 +27,30 @@ function parse({ bytesAt, damaged }: OpenFile, path: string): Checkpoint {
     throw damaged(`its header is no JSON object (${messageOf(error)})`);
   }
 
+  const entryOf = (name: string) => entrySchema.safeParse(header.get(name)).data;
+
+  function find(name: string, shape: number[]) {
+    const entry = entryOf(name);
+    if (header.has(name) && !entry) throw damaged(`the header's entry for ${name} is malformed`);
+    const tensor = checkTensor(path, name, entry, shape);
+    const [start, end] = tensor.data_offsets;
+    const length = shape.reduce((product, side) => product * side, tensor.bytes);
+    if (end - start !== length) throw damaged(`tensor ${name} takes ${end - start} bytes, not ${length}`);
+    const offset = 8 + headerBytes + start;
+    return {
+      range: inPlace(file, path, tensor, offset),
+      read: () => tensor.widen(bytesAt(offset, length, `tensor ${name}`)),
+    };
+  }
+
   return {
+    path,
     has: (name) => header.has(name),
-    read(name, shape) {
-      const entry = entrySchema.safeParse(header.get(name)).data;
-      if (header.has(name) && !entry) throw damaged(`the header's entry for ${name} is malformed`);
-      const { data_offsets: offsets, bytes, widen } = checkTensor(path, name, entry, shape);
-      const [start, end] = offsets;
-      const length = shape.reduce((product, side) => product * side, bytes);
-      if (end - start !== length) throw damaged(`tensor ${name} takes ${end - start} bytes, not ${length}`);
-      return widen(bytesAt(8 + headerBytes + start, length, `tensor ${name}`));
+    shapeOf: (name) => entryOf(name)?.shape,
+    read: (name, shape) => find(name, shape).read(),
+    locate(name, shape) {
+      const { range, read } = find(name, shape);
+      return range ?? read();
     },
   };
 }

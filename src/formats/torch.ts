@@ -2,7 +2,7 @@
 import yauzl from 'yauzl';
 import { messageOf, RunError } from '../core/errors.js';
 import { readTorchPickle, type TensorView } from './torch-pickle.js';
-import { type Checkpoint, checkTensor, type OpenFile, withFile } from './weights.js';
+import { type Checkpoint, checkTensor, inPlace, type OpenFile, withFile } from './weights.js';
 
 /** A pickle takes about 150 bytes per tensor. */
 const MAX_PICKLE_BYTES = 16 * 2 ** 20;
@@ -33,16 +33,19 @@ async function listMembers({ size, bytesAt }: OpenFile): Promise<Map<string, Mem
   return members;
 }
 
-/** The values of a view in row-major order, given those from its first to its last. */
-function contiguous(span: Float32Array, { shape, strides }: TensorView): Float32Array {
-  const length = shape.reduce((product, side) => product * side, 1);
-  let inner = length;
-  const inOrder = shape.every((side, axis) => {
+function inOrder({ shape, strides }: TensorView): boolean {
+  let inner = shape.reduce((product, side) => product * side, 1);
+  return shape.every((side, axis) => {
     inner /= side;
     return side === 1 || strides[axis] === inner;
   });
-  if (inOrder) return span;
-  const result = new Float32Array(length);
+}
+
+/** The values of a view in row-major order, given those from its first to its last. */
+function contiguous(span: Float32Array, view: TensorView): Float32Array {
+  if (inOrder(view)) return span;
+  const { shape, strides } = view;
+  const result = new Float32Array(shape.reduce((product, side) => product * side, 1));
   let filled = 0;
   const copy = (axis: number, from: number): void => {
     for (let i = 0, at = from; i < shape[axis]!; i++, at += strides[axis]!) {
@@ -85,16 +88,26 @@ async function parse(file: OpenFile, path: string): Promise<Checkpoint> {
     throw error instanceof RunError ? new RunError(`${path}: ${error.message}.`) : damaged(messageOf(error));
   }
 
+  function read(name: string, shape: number[]): Float32Array {
+    const view = checkTensor(path, name, find(name), shape);
+    if (shape.includes(0)) return new Float32Array(0);
+    const { start, size } = member(`data/${view.storage}`);
+    const from = view.offset * view.bytes;
+    const length = shape.reduce((sum, side, axis) => sum + (side - 1) * view.strides[axis]!, 1) * view.bytes;
+    if (from + length > size) throw damaged(`tensor ${name} reaches beyond its storage`);
+    return contiguous(view.widen(bytesAt(start + from, length, `tensor ${name}`)), view);
+  }
+
   return {
+    path,
     has: (name) => find(name) !== undefined,
-    read(name, shape) {
+    shapeOf: (name) => find(name)?.shape,
+    read,
+    locate(name, shape) {
       const view = checkTensor(path, name, find(name), shape);
-      if (shape.includes(0)) return new Float32Array(0);
       const { start, size } = member(`data/${view.storage}`);
-      const from = view.offset * view.bytes;
-      const length = shape.reduce((sum, side, axis) => sum + (side - 1) * view.strides[axis]!, 1) * view.bytes;
-      if (from + length > size) throw damaged(`tensor ${name} reaches beyond its storage`);
-      return contiguous(view.widen(bytesAt(start + from, length, `tensor ${name}`)), view);
+      const range = inOrder(view) && inPlace(file, path, view, start + 4 * view.offset);
+      return range && 4 * (view.offset + range.length) <= size ? range : read(name, shape);
     },
   };
 }

@@ -8,8 +8,19 @@ export interface Weights {
   read(name: string, shape: number[]): Float32Array;
 }
 
+/** `length` float32 values that lie in a file, from the byte `offset` on. */
+export interface FileRange {
+  path: string;
+  offset: number;
+  length: number;
+}
+
 export interface Checkpoint extends Weights {
+  path: string;
   has(name: string): boolean;
+  shapeOf(name: string): number[] | undefined;
+  /** Like `read`, but says only where the tensor is if its bytes can be used as they lie. */
+  locate(name: string, shape: number[]): FileRange | Float32Array;
 }
 
 export interface OpenFile {
@@ -65,6 +76,17 @@ export function checkTensor<T extends { dtype: string; shape: number[] }>(
   const type = FLOAT_TYPES.get(found.dtype);
   if (!type) throw new RunError(`${path}: tensor ${name} is ${found.dtype.slice(0, 24)}. Save it as F32, F16 or BF16.`);
   return { ...found, ...type };
+}
+
+/** Where a contiguous tensor is, if it is aligned float32 inside the file. */
+export function inPlace(
+  { size }: OpenFile,
+  path: string,
+  { dtype, shape }: { dtype: string; shape: number[] },
+  offset: number,
+): FileRange | undefined {
+  const length = shape.reduce((product, side) => product * side, 1);
+  return dtype === 'F32' && offset % 4 === 0 && offset + 4 * length <= size ? { path, offset, length } : undefined;
 }
 
 /** Lends a file to `use`. `format` is what errors call it. */

@@ -1,4 +1,4 @@
-import type { Value } from './graph.js';
+import type { Graph, Value } from './graph.js';
 import { type Convolution, channelsLast, linear } from './layers.js';
 import { byRows, type Contents, type Signal, type Tile } from './tile.js';
 import { TOOM_COOK_OUTPUTS, toomCook } from './toom-cook.js';
@@ -9,7 +9,7 @@ import { TOOM_COOK_OUTPUTS, toomCook } from './toom-cook.js';
  */
 export type Method = 'native' | 'matrix' | 'toom-cook';
 
-const paddingAfter = ({ kernel, dilation, stride, padding }: Convolution) =>
+export const paddingAfter = ({ kernel, dilation, stride, padding }: Convolution) =>
   Math.max(0, (kernel - 1) * dilation + 1 - stride - padding);
 
 /** Tells the tile what the convolution needs, if it computes `block` outputs at a time, and describes its output. */
@@ -30,7 +30,7 @@ export function outputOf(tile: Tile, x: Signal, layer: Convolution, value: Value
 export function convolve(tile: Tile, x: Signal, layer: Convolution, method: Method): Signal {
   if (layer.kernel === 1 && layer.stride === 1) return outputOf(tile, x, layer, linear(tile.graph, x.value, layer));
   const padded = tile.zero(x);
-  if (method === 'native') return outputOf(tile, x, layer, native(tile, padded, layer));
+  if (method === 'native') return outputOf(tile, x, layer, native(tile.graph, padded, layer));
   const fast = method === 'toom-cook' ? toomCook(tile, padded, layer) : undefined;
   if (fast) return outputOf(tile, x, layer, fast, TOOM_COOK_OUTPUTS);
   const indices = byRows((rows) => windows(rows / x.stride, layer));
@@ -52,7 +52,8 @@ export function convolveRepeatingEdges(tile: Tile, x: Signal, layer: Convolution
   return outputOf(tile, x, layer, value);
 }
 
-function native({ graph }: Tile, x: Signal, layer: Convolution): Value {
+/** The provider's own convolution over all the rows of a [steps, channels] tensor. */
+export function native(graph: Graph, x: Pick<Signal, 'value' | 'channels'>, layer: Convolution): Value {
   // Two dimensions with a height of 1, because providers tune those kernels and not the one-dimensional ones.
   const image = graph.transpose(graph.reshape(x.value, [1, 1, -1, x.channels]), [0, 3, 1, 2]);
   const group = layer.groups ?? 1;

@@ -1,4 +1,4 @@
-import type { Attributes, ElementType, Model, TensorData } from './onnx.js';
+import type { Attributes, Constant, ElementType, Model } from './onnx.js';
 
 /** The name of a tensor in a graph. */
 export type Value = string;
@@ -23,7 +23,7 @@ export class Graph {
     return value;
   }
 
-  constant(data: TensorData, shape: number[] = [data.length]): Value {
+  constant(data: Constant['data'], shape: number[] = [data.length]): Value {
     const name = this.#name('constant');
     this.model.constants.push({ name, shape, data });
     return name;

@@ -1,4 +1,5 @@
 // The weights of layers, and the layers that treat each row of a [steps, channels] tensor on its own.
+import type { FileRange } from '../formats/weights.js';
 import type { Graph, Value } from './graph.js';
 import { ELEMENT_TYPES } from './onnx.js';
 
@@ -7,6 +8,13 @@ export interface Linear {
   weight: Float32Array;
   outputs: number;
   bias?: Float32Array;
+}
+
+/** A `Linear` whose weight may stay in its checkpoint, where nothing can be folded into it. */
+export interface StoredLinear extends Omit<Linear, 'weight'> {
+  weight: Float32Array | FileRange;
+  /** Multiplies the result, at no cost. */
+  scale?: number;
 }
 
 /** `weight` is in PyTorch's order: [outputs, inputs, kernel]. A clip of n steps gives ceil(n / stride). */
@@ -64,9 +72,10 @@ export function channelsLast(weight: Float32Array, channels: number, kernel: num
   return result;
 }
 
-export function linear(graph: Graph, x: Value, { weight, outputs, bias }: Linear): Value {
+export function linear(graph: Graph, x: Value, { weight, outputs, bias, scale }: StoredLinear): Value {
   const matrix = graph.constant(weight, [outputs, weight.length / outputs]);
-  return graph.op('Gemm', bias ? [x, matrix, graph.constant(bias)] : [x, matrix], { transB: 1 });
+  const inputs = bias ? [x, matrix, graph.constant(scale ? bias.map((value) => value * scale) : bias)] : [x, matrix];
+  return graph.op('Gemm', inputs, { transB: 1, ...(scale && { alpha: { float: scale } }) });
 }
 
 export function layerNorm(graph: Graph, x: Value, { weight, bias, epsilon }: Norm): Value {
@@ -75,7 +84,7 @@ export function layerNorm(graph: Graph, x: Value, { weight, bias, epsilon }: Nor
   });
 }
 
-export function feedForward(graph: Graph, x: Value, up: Linear, down: Linear): Value {
+export function feedForward(graph: Graph, x: Value, up: StoredLinear, down: StoredLinear): Value {
   return linear(graph, graph.op('Gelu', [linear(graph, x, up)]), down);
 }
 

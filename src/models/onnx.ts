@@ -1,5 +1,8 @@
 // The part of onnx.proto that our graphs need. The bare numbers are its field numbers.
+import { realpathSync } from 'node:fs';
+import { basename, dirname } from 'node:path';
 import protobuf from 'protobufjs/minimal.js';
+import type { FileRange } from '../formats/weights.js';
 
 const IR_VERSION = 9;
 const OPSET = 20;
@@ -27,7 +30,8 @@ export interface Node {
 export interface Constant {
   name: string;
   shape: number[];
-  data: TensorData;
+  /** A model's ranges must all be in one file. */
+  data: TensorData | FileRange;
 }
 
 export interface Model {
@@ -59,7 +63,7 @@ const repeated = (id: number, values: Field[1][]): Field[] => values.map((value)
 const bytesOf = (data: TensorData) => new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
 
 /** Shape inference reads the small constants, so only those must be inside the model. */
-const isExternal = ({ data }: Constant) => data.byteLength > 1024;
+const LARGEST_INSIDE = 1024;
 
 function attribute([name, value]: [string, Attributes[string]]): Uint8Array {
   if (typeof value === 'number') return message([1, name], [20, 2], [3, value]);
@@ -78,15 +82,37 @@ function port({ name, type, shape }: Port): Uint8Array {
   return message([1, name], [2, message([1, tensor])]);
 }
 
-function initializer(constant: Constant): Uint8Array {
-  const { name, shape, data } = constant;
-  const head: Field[] = [...repeated(1, shape), [2, ELEMENT_TYPES[typeOf(data)]], [8, name]];
-  if (!isExternal(constant)) return message(...head, [9, bytesOf(data)]);
-  return message(...head, [13, message([1, 'location'], [2, name])], [14, 1]);
+export interface EncodedModel {
+  bytes: Uint8Array;
+  externalData: { path: string; data: Uint8Array }[];
+  /** The folder of the file in which the runtime finds the weights that were given as ranges. */
+  folder?: string;
 }
 
 /** Weights stay outside the protobuf, which saves a copy and lifts its 2 GB limit. */
-export function encodeModel(model: Model): { bytes: Uint8Array; externalData: { path: string; data: Uint8Array }[] } {
+export function encodeModel(model: Model): EncodedModel {
+  const range = model.constants.map(({ data }) => data).find((data) => 'path' in data);
+  // The runtime follows no link out of the folder, and the Hub cache is made of links.
+  const file = range && realpathSync(range.path);
+  const externalData: EncodedModel['externalData'] = [];
+
+  function initializer({ name, shape, data }: Constant): Uint8Array {
+    const head: Field[] = [
+      ...repeated(1, shape),
+      [2, ELEMENT_TYPES['path' in data ? 'float32' : typeOf(data)]],
+      [8, name],
+    ];
+    const outside = (place: Record<string, string | number>) => {
+      const entries = Object.entries(place).map(([key, value]) => message([1, key], [2, String(value)]));
+      return message(...head, ...repeated(13, entries), [14, 1]);
+    };
+    if ('path' in data) return outside({ location: basename(file!), offset: data.offset, length: 4 * data.length });
+    // The runtime takes outside weights from files or from memory, but not from both.
+    if (file || data.byteLength <= LARGEST_INSIDE) return message(...head, [9, bytesOf(data)]);
+    externalData.push({ path: name, data: bytesOf(data) });
+    return outside({ location: name });
+  }
+
   const graph = message(
     ...repeated(1, model.nodes.map(node)),
     [2, 'wavemill'],
@@ -94,8 +120,6 @@ export function encodeModel(model: Model): { bytes: Uint8Array; externalData: { 
     ...repeated(11, model.inputs.map(port)),
     ...repeated(12, model.outputs.map(port)),
   );
-  return {
-    bytes: message([1, IR_VERSION], [7, graph], [8, message([2, OPSET])]),
-    externalData: model.constants.filter(isExternal).map(({ name, data }) => ({ path: name, data: bytesOf(data) })),
-  };
+  const bytes = message([1, IR_VERSION], [7, graph], [8, message([2, OPSET])]);
+  return { bytes, externalData, folder: file && dirname(file) };
 }

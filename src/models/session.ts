@@ -14,10 +14,13 @@ export function compileFor({ provider, index }: Device): Compile {
   return async (model) => {
     setRuntimeEnvironment();
     const { InferenceSession, Tensor } = await import('onnxruntime-node');
-    const { bytes, externalData } = encodeModel(model);
+    const { bytes, externalData, folder } = encodeModel(model);
     const session = await InferenceSession.create(bytes, {
       executionProviders: [provider === 'cuda' ? { name: provider, deviceId: index } : provider],
-      externalData,
+      // It maps that file into memory. Without repacked copies, all processes of a machine share the weights.
+      ...(folder
+        ? { extra: { session: { model_external_initializers_file_folder_path: folder, disable_prepacking: '1' } } }
+        : { externalData }),
       // One single-threaded session per core is faster than one session on all cores.
       intraOpNumThreads: 1,
       // It would keep a memory plan for every shape that it has ever seen.
