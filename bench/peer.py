@@ -1,4 +1,4 @@
-"""The usual way to tokenize a tar: soundfile, torchaudio's resampler and transformers' Mimi, one clip at a time."""
+"""What the peers share. `Bench.peers` starts them, and gives each process its rank and output file."""
 
 import argparse
 import io
@@ -7,40 +7,35 @@ import tarfile
 import time
 
 import soundfile as sf
-import torch
-from torchaudio.transforms import Resample
-from transformers import MimiModel
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
+def arguments(description):
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("input")
-    parser.add_argument("output")
-    parser.add_argument("--model", required=True)
+    parser.add_argument("--output", required=True)
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--rank", type=int, default=0)
     parser.add_argument("--processes", type=int, default=1)
-    args = parser.parse_args()
+    return parser
 
-    model = MimiModel.from_pretrained(args.model).eval().to(args.device)
-    start = time.perf_counter()
-    rows = {}
-    with tarfile.open(args.input) as tar, torch.inference_mode():
+
+def share(args, items, size):
+    """This process's items. They are dealt out largest first, so that the processes finish together."""
+    return sorted(items, key=size, reverse=True)[args.rank :: args.processes]
+
+
+def tar_clips(args):
+    """The metadata, samples and rate of this process's clips in the tar."""
+    with tarfile.open(args.input) as tar:
         members = {member.name: member for member in tar}
-        # Dealt out longest first, so that the processes finish together.
-        clips = sorted((name for name in members if name.endswith(".mp3")), key=lambda name: -members[name].size)
-        for name in clips[args.rank :: args.processes]:
+        for name in share(args, [name for name in members if name.endswith(".mp3")], lambda name: members[name].size):
             meta = json.load(tar.extractfile(members[name.replace(".mp3", ".json")]))
-            if not meta["text"].strip():
-                continue
-            samples, rate = sf.read(io.BytesIO(tar.extractfile(members[name]).read()))
-            waveform = torch.from_numpy(samples).float()[None]
-            if rate != 24000:
-                waveform = Resample(rate, 24000)(waveform)
-            rows[meta["id"]] = model.encode(waveform[None].to(args.device), num_quantizers=8).audio_codes[0].tolist()
+            yield meta, *sf.read(io.BytesIO(tar.extractfile(members[name]).read()))
+
+
+def report(args, rows):
+    """Runs a generator of (id, result) to its end, and saves those with the time that it took."""
+    start = time.perf_counter()
+    result = {"rows": dict(rows), "loopSeconds": time.perf_counter() - start}
     with open(args.output, "w") as file:
-        json.dump({"rows": rows, "loopSeconds": time.perf_counter() - start}, file)
-
-
-if __name__ == "__main__":
-    main()
+        json.dump(result, file)

@@ -1,0 +1,49 @@
+import type { PeerRun, Run } from './bench.js';
+
+export const table = (head: string[], rows: string[][]): string =>
+  [head, head.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |`).join('\n');
+
+export const sizeOf = ({ written, audioSeconds }: Run): string =>
+  `${written} clips, ${(audioSeconds / 60).toFixed(1)} min`;
+
+/** wavemill beside its peers. `agreement` says how far a peer's rows are the same as ours. */
+export function comparison<Row>(
+  ours: Run,
+  peers: PeerRun<Row>[],
+  agreement: (rows: Record<string, Row>) => string,
+): string {
+  const speed = (seconds: number) => [`${seconds.toFixed(1)} s`, `${(ours.audioSeconds / seconds).toFixed(1)}x`];
+  const lead = (seconds: number) => `${(seconds / ours.seconds).toFixed(2)}x`;
+  const head = [
+    '',
+    'Whole command',
+    'Times real time',
+    "wavemill's lead",
+    "Lead over the peer's loop alone",
+    'Same result',
+  ];
+  const rows = peers.map(({ name, seconds, loopSeconds, rows }) => [
+    name,
+    ...speed(seconds),
+    lead(seconds),
+    lead(loopSeconds),
+    agreement(rows),
+  ]);
+  return `${sizeOf(ours)}\n\n${table(head, [['wavemill', ...speed(ours.seconds), '', '', ''], ...rows])}`;
+}
+
+/** Codes by clip id, indexed [codebook][time]. A frame is one code of the first codebook, with all that it spans. */
+export function sameFrames(ours: Record<string, number[][]>, theirs: Record<string, number[][]>): string {
+  let [differing, frames] = [0, 0];
+  for (const [id, expected] of Object.entries(theirs)) {
+    const actual = ours[id];
+    const { length } = expected[0]!;
+    if (actual?.[0]?.length !== length) throw new Error(`${id} is missing or has another frame count`);
+    const faults = expected.flatMap((row, level) =>
+      row.flatMap((code, at) => (code === actual[level]![at] ? [] : Math.floor((at * length) / row.length))),
+    );
+    frames += length;
+    differing += new Set(faults).size;
+  }
+  return `${frames - differing} of ${frames} frames (${(100 - (100 * differing) / frames).toFixed(3)}%)`;
+}
