@@ -19,6 +19,7 @@ import pad from '../stages/pad.js';
 import resample from '../stages/resample.js';
 import sequence from '../stages/sequence.js';
 import snac from '../stages/snac.js';
+import speakerEmbedding from '../stages/speaker-embedding.js';
 import split from '../stages/split.js';
 import symbols from '../stages/symbols.js';
 import tokenize from '../stages/tokenize.js';
@@ -45,6 +46,7 @@ export const STAGES = {
   pad,
   mel,
   symbols,
+  speakerEmbedding,
   mimi,
   snac,
   split,

@@ -1,0 +1,88 @@
+import { readdir } from 'node:fs/promises';
+import { basename, dirname, resolve } from 'node:path';
+import { z } from 'zod';
+import type { Matrix } from '../core/clip.js';
+import { OptionError, Rejection, RunError } from '../core/errors.js';
+import { addColumns, needAudio } from '../core/layout.js';
+import { defineStage } from '../core/stage.js';
+import type { SpeakerSetup } from '../models/speaker.js';
+
+const MODEL = 'Wespeaker/wespeaker-voxceleb-campplus-LM';
+const FILE = 'voxceleb_CAM++_LM.onnx';
+
+const options = z.strictObject({
+  model: z.string().min(1).default(MODEL).describe('A Hub model, a folder, or an .onnx file.'),
+  file: z
+    .string()
+    .min(1)
+    .optional()
+    .describe(`The .onnx file in it. By default a folder's only one, and \`${FILE}\` in the default model.`),
+  frontEnd: z
+    .enum(['wespeaker', 'deepspeaker'])
+    .default('wespeaker')
+    .describe("The features that the model takes: WeSpeaker's [1, frames, 80] or Deep Speaker's [1, 160, 64, 1]."),
+});
+
+type Options = z.infer<typeof options>;
+
+async function locate({ model, file }: Options): Promise<[place: string, file: string]> {
+  if (file) return [model, file];
+  if (/\.onnx$/i.test(model)) return [model.startsWith('~/') ? dirname(model) : resolve(model, '..'), basename(model)];
+  const files = (await readdir(model).catch(() => undefined))?.filter((name) => /^[^.].*\.onnx$/i.test(name));
+  if (files?.length === 1) return [model, files[0]!];
+  if (!files && model.split('@')[0] === MODEL) return [model, FILE];
+  const found = files ? `has ${files.length} .onnx files` : 'is no local folder or .onnx file';
+  throw new OptionError(`${model} ${found}. Name the model's file in it with \`file\``, ['model']);
+}
+
+export default defineStage<Options, string>({
+  name: 'speakerEmbedding',
+  description: "Adds `speaker_embedding`, a vector of length 1 for the clip's voice, from an ONNX model.",
+  options,
+  module: import.meta.url,
+  runs: 'device',
+  audioOnly: true,
+
+  plan(_, input) {
+    needAudio(input);
+    return addColumns(input, { speaker_embedding: { dtype: 'float32', rank: 1 } });
+  },
+
+  async prepare(options, context) {
+    const { fetchModel } = await import('../io/models.js');
+    const [place, file] = await locate(options);
+    const { paths, checksum, revision } = await fetchModel(place, [file], context);
+    return {
+      assets: paths[file]!,
+      settings: { checksum, frontEnd: options.frontEnd },
+      provenance: { model: options.model, ...(revision && { revision }) },
+    };
+  },
+
+  async open({ frontEnd }, path, device) {
+    const [{ host }, { FRONT_ENDS }] = await Promise.all([
+      import('../models/host.js'),
+      import('../audio/speaker-features.js'),
+    ]);
+    const featuresOf = FRONT_ENDS[frontEnd]();
+    const embed = await host<SpeakerSetup, Matrix, Float32Array>(new URL('../models/speaker.js', import.meta.url), {
+      path,
+      device,
+    });
+    let width: number | undefined;
+    return {
+      async each(clip) {
+        const values = await embed(featuresOf(clip.audio!));
+        width ??= values.length;
+        if (values.length !== width || !(values instanceof Float32Array)) {
+          throw new RunError(`the first output of ${path} is not a float32 vector of one size for all clips`);
+        }
+        const norm = Math.sqrt(values.reduce((sum, value) => sum + value * value, 0));
+        if (!(norm > 0 && norm < Infinity)) {
+          throw new Rejection('undecodable_audio', `the model gives it an embedding of length ${norm}`);
+        }
+        clip.columns.speaker_embedding = values.map((value) => value / norm);
+      },
+    };
+  },
+});
