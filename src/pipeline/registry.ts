@@ -12,6 +12,7 @@ import webdataset from '../sources/webdataset.js';
 import csm from '../stages/csm.js';
 import decode from '../stages/decode.js';
 import filter from '../stages/filter.js';
+import indexText from '../stages/index-text.js';
 import mel from '../stages/mel.js';
 import mimi from '../stages/mimi.js';
 import normalize from '../stages/normalize.js';
@@ -41,6 +42,7 @@ export const STAGES = {
   tokenize,
   sequence,
   csm,
+  indexText,
   normalize,
   trimSilence,
   pad,
