@@ -1,6 +1,6 @@
 // Rows that may differ in length, as a .npy file. numpy keeps those as a pickled array of arrays.
 import { messageOf, RunError } from '../core/errors.js';
-import { arrayOf, decodeNpy, dtypeOf, encodeNpy, type NpyData, unwrapNpy, wrapNpy } from './npy.js';
+import { arrayOf, decodeNpy, dtypeOf, type NpyData, unwrapNpy, wrapNpy } from './npy.js';
 import { type Global, unpickle } from './pickle.js';
 
 const OBJECTS = '|O';
