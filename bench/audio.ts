@@ -42,5 +42,13 @@ for (const [from, to] of RATE_PAIRS) {
 }
 
 const input = resample(audio, 22050);
-const spectrogram = logMel({ rate: 22050, fftSize: 1024, window: 1024, hop: 256, bands: 80, fmin: 0, fmax: 8000 });
+const spectrogram = await logMel({
+  rate: 22050,
+  fftSize: 1024,
+  window: 1024,
+  hop: 256,
+  bands: 80,
+  fmin: 0,
+  fmax: 8000,
+});
 await report('mel', input, () => spectrogram(input.samples));

@@ -1,7 +1,7 @@
 import type { Matrix } from '../core/clip.js';
 import { Rejection } from '../core/errors.js';
 import { LIMITS } from '../core/limits.js';
-import { createStft, hannWindow } from './stft.js';
+import { createStft, hannWindow, type Stft } from './stft.js';
 
 /** One band of a filterbank: its weights for the bins from `start` on. */
 export interface Band {
@@ -52,12 +52,31 @@ export function bandSum({ start, weights }: Band, spectrum: Float64Array): numbe
   return sum;
 }
 
-/** Plans Tacotron 2's log-mel spectrogram. The returned function gives [frames][bands] for at least one sample. */
-export function logMel(options: MelOptions): (samples: Float32Array) => Matrix {
-  const { fftSize, bands } = options;
-  const stft = createStft(hannWindow(options.window, fftSize), options.hop, fftSize / 2);
-  const filterbank = slaneyFilterbank(options);
+/** For any even size. */
+function plainLogMel(stft: Stft, filterbank: Band[]): (samples: Float32Array, output: Float32Array) => void {
+  const bands = filterbank.length;
   const binsUsed = Math.max(...filterbank.map(({ start, weights }) => start + weights.length));
+  return (samples, output) => {
+    for (let frame = 0; frame * bands < output.length; frame++) {
+      const spectrum = stft.power(samples, frame);
+      for (let bin = 0; bin < binsUsed; bin++) spectrum[bin] = Math.sqrt(spectrum[bin]!);
+      for (let band = 0; band < bands; band++) {
+        output[frame * bands + band] = Math.log(Math.max(bandSum(filterbank[band]!, spectrum), FLOOR));
+      }
+    }
+  };
+}
+
+/** Plans Tacotron 2's log-mel spectrogram. The returned function gives [frames][bands] for at least one sample. */
+export async function logMel(options: MelOptions): Promise<(samples: Float32Array) => Matrix> {
+  const { fftSize, hop, bands } = options;
+  const window = hannWindow(options.window, fftSize);
+  const stft = createStft(window, hop, fftSize / 2);
+  const filterbank = slaneyFilterbank(options);
+  const { fitsSimd, simdLogMel } = await import('./mel-simd.js');
+  const fill = fitsSimd(fftSize, hop)
+    ? await simdLogMel(window, hop, filterbank, FLOOR)
+    : plainLogMel(stft, filterbank);
 
   return (samples) => {
     const frames = stft.frames(samples.length);
@@ -65,13 +84,7 @@ export function logMel(options: MelOptions): (samples: Float32Array) => Matrix {
       throw new Rejection('too_large', `${frames} frames of ${bands} bands; the limit is ${LIMITS.clipSamples} values`);
     }
     const data = new Float32Array(frames * bands);
-    for (let frame = 0; frame < frames; frame++) {
-      const spectrum = stft.power(samples, frame);
-      for (let bin = 0; bin < binsUsed; bin++) spectrum[bin] = Math.sqrt(spectrum[bin]!);
-      for (let band = 0; band < bands; band++) {
-        data[frame * bands + band] = Math.log(Math.max(bandSum(filterbank[band]!, spectrum), FLOOR));
-      }
-    }
+    fill(samples, data);
     return { data, width: bands };
   };
 }

@@ -9,7 +9,7 @@ export function hannWindow(length: number, size = length): Float64Array {
 }
 
 /** The index that `index` mirrors, as often as it takes, in a signal of `length` samples. */
-function reflect(index: number, length: number): number {
+export function reflect(index: number, length: number): number {
   const period = Math.max(1, 2 * (length - 1));
   const folded = Math.abs(index) % period;
   return folded < length ? folded : period - folded;

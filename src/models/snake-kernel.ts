@@ -1,5 +1,6 @@
 // Snake, x + sin²(αx) / α, in WebAssembly SIMD, with the depthwise convolution that lies between two of them. ONNX
 // Runtime's CPU provider takes five passes over the data for one Snake, and its sine alone is slower than all of this.
+import { instantiateWat, type WasmMemory } from '../core/wat.js';
 import type { Kernel } from './kernels.js';
 
 export const LANES = 4;
@@ -50,20 +51,12 @@ const SOURCE = `(module (memory (export "memory") 1) ${loop('snake', `(v128.load
 
 type Loop = (at: number, end: number, first: number, last: number, reach: number) => void;
 interface Exports {
-  memory: { buffer: ArrayBuffer; grow(pages: number): void };
+  memory: WasmMemory;
   snake: Loop;
   filter: Loop;
 }
 
-// TypeScript has its type only among the browser's.
-declare const WebAssembly: { instantiate(bytes: Uint8Array): Promise<{ instance: { exports: Exports } }> };
-
 let loaded: Promise<Exports> | undefined;
-
-async function load(): Promise<Exports> {
-  const wabt = await (await import('wabt')).default();
-  return (await WebAssembly.instantiate(wabt.parseWat('snake', SOURCE).toBinary({}).buffer)).instance.exports;
-}
 
 /** The records of a Snake and, if it has one, of the convolution before it. */
 function records(alpha: Float32Array, weight?: Float32Array, bias?: Float32Array): number[] {
@@ -83,7 +76,7 @@ export const snakeGain = (alpha: number): number => 1 / (alpha + 1e-9);
  * centred depthwise convolution and a second Snake.
  */
 export const snakeKernel: Kernel = async ([alpha, weight, bias, second], { dilation = 0 }) => {
-  loaded ??= load();
+  loaded ??= instantiateWat<Exports>(SOURCE);
   const { memory, snake, filter } = await loaded;
   const channels = alpha!.length;
   const table = Float32Array.from([

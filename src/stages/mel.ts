@@ -37,11 +37,11 @@ export default defineStage({
   open(options) {
     let spectrogram: ReturnType<typeof logMel> | undefined;
     return {
-      each(clip) {
+      async each(clip) {
         const { samples, rate } = clip.audio!;
         // `plan` has made sure that every clip has the first one's rate.
         spectrogram ??= logMel({ ...options, window: options.window ?? options.fftSize, rate });
-        clip.columns.mel = spectrogram(samples);
+        clip.columns.mel = (await spectrogram)(samples);
       },
     };
   },
