@@ -20,6 +20,10 @@ function port(text: string): number {
 
 const program = new Command('wavemill').description(description).version(version).exitOverride();
 const DEVICE = ['--device <device>', 'auto, cpu, cuda, cuda:0,1 or webgpu', 'auto'] as const;
+const REDO = [
+  '--redo',
+  'accept changed inputs, and discard the rows made from those that changed or are gone',
+] as const;
 
 const pipelineCommand = (name: string) =>
   program
@@ -35,11 +39,20 @@ pipelineCommand('run')
   .description('run a pipeline, or resume it')
   .option(...DEVICE)
   .option('--limit <rows>', 'a trial: stop once this many rows are read, and do not publish', positiveInteger)
-  .option('--redo', 'accept changed inputs, and discard the rows made from those that changed or are gone')
+  .option('--shard <I/N>', 'be task I (from 0) of N that share the output; `auto` asks Slurm or Kubernetes')
+  .option(...REDO)
   .option('--metrics-port <port>', 'serve Prometheus metrics at /metrics', port)
   .option('--metrics-host <host>', 'the address to serve them on', '127.0.0.1')
   .option('--json', 'print a summary object to stdout')
   .action(async (file: string, flags: RunFlags) => (await import('./run.js')).run(file, flags));
+
+pipelineCommand('finalize')
+  .description('publish the dataset once every --shard task has finished, or say what is missing')
+  .option(...REDO)
+  .option('--json', 'print a summary object to stdout')
+  .action(async (file: string, flags: RunFlags) =>
+    (await import('./run.js')).run(file, { ...flags, device: 'cpu', finalize: true }),
+  );
 
 pipelineCommand('check')
   .description('validate a pipeline, resolve its inputs and print the plan; write nothing')

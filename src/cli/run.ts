@@ -5,6 +5,7 @@ import { PARTIAL_SPLIT } from '../runtime/card.js';
 import { Metrics } from '../runtime/metrics.js';
 import type { Plan } from '../runtime/plan.js';
 import { type RunOptions, runPlan, type Summary } from '../runtime/run.js';
+import { parseTask } from '../runtime/task.js';
 import { Display } from './display.js';
 import { EXIT } from './exit.js';
 import { formatCount, formatCounts, formatSeconds, printJson, reportError } from './output.js';
@@ -14,6 +15,8 @@ export interface RunFlags {
   device: string;
   limit?: number;
   redo?: boolean;
+  shard?: string;
+  finalize?: boolean;
   metricsPort?: number;
   metricsHost: string;
   json?: boolean;
@@ -49,21 +52,26 @@ export function reportSummary(summary: Summary): number {
     return EXIT.interrupted;
   }
   const speed = timesRealTime > 0 ? ` in ${formatSeconds(seconds)}, ${formatCount(timesRealTime)}x real time` : '';
+  for (const note of summary.notes ?? []) log(note);
   if (status === 'complete') log(`Complete${speed}: ${output}`);
+  else if (status === 'unfinalized')
+    log(`This task is done${speed}. Once all are, \`wavemill finalize\` publishes ${output}`);
   else {
-    log(`Stopped at the limit${speed}. ${output} is incomplete, and loads as the split "${PARTIAL_SPLIT}".`);
+    log(`Stopped at the limit${speed}. ${output} is incomplete; a table loads as the split "${PARTIAL_SPLIT}".`);
     log('The same command without --limit finishes it');
   }
   return EXIT.done;
 }
 
 export async function run(file: string, flags: RunFlags): Promise<void> {
+  const { device, limit, redo, finalize } = flags;
+  const task = flags.shard === undefined ? undefined : parseTask(flags.shard);
   const plan = await loadPipeline(file, flags.set);
   const metrics = new Metrics();
   const server =
     flags.metricsPort === undefined ? undefined : await metrics.serve(flags.metricsHost, flags.metricsPort);
   if (server) log(`Metrics: ${server.url}`);
-  const summary = await runInTerminal(plan, { device: flags.device, limit: flags.limit, redo: flags.redo, metrics });
+  const summary = await runInTerminal(plan, { device, limit, redo, task, finalize, metrics });
   server?.close();
   process.exitCode = reportSummary(summary);
   if (flags.json) printJson({ ...summary, error: summary.error === undefined ? undefined : messageOf(summary.error) });

@@ -48,7 +48,7 @@ export interface ClipSink {
   overwrite: boolean;
 }
 
-export type Sink = TableSink;
+export type Sink = TableSink | ClipSink;
 
 export type FieldType = 'string' | 'int' | 'float' | 'bool';
 

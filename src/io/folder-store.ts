@@ -1,9 +1,10 @@
 import { randomUUID } from 'node:crypto';
-import { mkdir, open, readdir, readFile, rename, rm, rmdir, writeFile } from 'node:fs/promises';
+import { link, mkdir, open, readdir, readFile, rename, rm, rmdir, writeFile } from 'node:fs/promises';
 import { dirname, join, posix } from 'node:path';
+import pLimit from 'p-limit';
 import type { Context } from '../core/context.js';
 import { messageOf, RunError } from '../core/errors.js';
-import type { Staged, Store } from '../core/store.js';
+import { Conflict, type Staged, type Store } from '../core/store.js';
 import { type Lock, tryLock } from './lock.js';
 
 /** Hidden, so that no loader takes a half-written file for data. */
@@ -29,10 +30,16 @@ async function syncFolder(path: string): Promise<void> {
   await folder.sync().finally(() => folder.close());
 }
 
+const createOnly: typeof rename = (from, to) =>
+  link(from, to).catch((error) => {
+    throw codeOf(error) === 'EEXIST' ? new Conflict(`Another task has written ${to}`) : error;
+  });
+
 /** A store in a local folder. A file is written aside and flushed, then renamed into place. */
 export function folderStore(root: string, context: Context): Store {
   const locks = join(root, WORK, 'locks');
-  const staging = join(root, WORK, 'staging');
+  let staging = join(root, WORK, 'staging');
+  let shared = false;
   let lock: Lock | undefined;
 
   async function explained<T>(verb: 'read' | 'write to', work: () => Promise<T>): Promise<T> {
@@ -60,11 +67,11 @@ export function folderStore(root: string, context: Context): Store {
     return (await Promise.all(found)).flat();
   }
 
-  async function reveal(files: StagedFile[]): Promise<void> {
+  async function reveal(files: StagedFile[], move = rename): Promise<void> {
     const folders = [...new Set(files.map(({ path }) => dirname(join(root, path))))];
     for (const folder of folders) await mkdir(folder, { recursive: true });
-    for (const { temporary, path } of files) await rename(temporary, join(root, path));
-    await Promise.all(folders.map(syncFolder));
+    for (const { temporary, path } of files) await move(temporary, join(root, path));
+    await pLimit(16).map(folders, syncFolder);
   }
 
   return {
@@ -72,34 +79,37 @@ export function folderStore(root: string, context: Context): Store {
     list: (folder) => explained('read', () => list(folder)),
     read: (path) => explained('read', () => readFile(join(root, path)).catch(orIfAbsent(undefined))),
 
-    acquire: () =>
+    acquire: (task) =>
       explained('write to', async () => {
-        lock = await tryLock(locks, context.signal);
+        lock = await tryLock(locks, context.signal, task);
         if (!lock) throw new RunError(`Another wavemill process is writing to ${root}. Let it finish, or stop it`);
+        shared = task !== undefined;
+        if (task) staging = join(staging, `${task.index}-${task.count}`);
         await rm(staging, { recursive: true, force: true });
-        await mkdir(staging);
+        await mkdir(staging, { recursive: true });
       }),
 
-    stage: (path, bytes) =>
+    stage: (path, content) =>
       explained('write to', async (): Promise<StagedFile> => {
         const temporary = join(staging, randomUUID());
-        await writeFile(temporary, bytes, { flush: true });
+        await writeFile(temporary, content, { flush: true });
         return { path, temporary };
       }),
 
-    commit: ({ add, remove }) =>
+    commit: ({ add, remove, first }) =>
       explained('write to', async () => {
         if (!(await lock?.held())) throw new RunError(`Another wavemill process has taken over ${root}`);
         for (const path of remove) await rm(join(root, path), { force: true });
         // The last file vouches for the others, so they have to be on the disk before it is.
         await reveal(add.slice(0, -1) as StagedFile[]);
-        await reveal(add.slice(-1) as StagedFile[]);
+        await reveal(add.slice(-1) as StagedFile[], first && shared ? createOnly : rename);
       }),
 
     async release() {
       if (await lock?.held()) await rm(staging, { recursive: true, force: true });
       await lock?.release();
       lock = undefined;
+      if (shared) return;
       // These stay if another process has a claim in them.
       for (const folder of [locks, join(root, WORK)]) await rmdir(folder).catch(() => {});
     },

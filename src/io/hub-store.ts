@@ -1,3 +1,5 @@
+import { Readable } from 'node:stream';
+import { buffer } from 'node:stream/consumers';
 import { z } from 'zod';
 import type { Context } from '../core/context.js';
 import { RunError } from '../core/errors.js';
@@ -74,7 +76,8 @@ class HubStore implements Store {
     return Buffer.concat(chunks);
   }
 
-  async stage(path: string, bytes: Uint8Array): Promise<Uploaded> {
+  async stage(path: string, content: Parameters<Store['stage']>[1]): Promise<Uploaded> {
+    const bytes = content instanceof Uint8Array ? content : await buffer(Readable.from(content));
     return { path, line: await upload(this.repo, path, bytes) };
   }
 

@@ -3,7 +3,9 @@ import { mkdir, readdir, readlink, rm, stat, utimes, writeFile } from 'node:fs/p
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Task } from '../core/store.js';
 
+const WHOLE: Task = { index: 0, count: 1 };
 const HEARTBEAT_MS = 1000;
 const SILENCE_MS = 15_000;
 
@@ -48,11 +50,12 @@ async function beats(path: string, signal: AbortSignal): Promise<boolean> {
 /**
  * Claims `folder`, or returns undefined if a live process has. A killed process's claim lapses by itself: at once on
  * the same machine, after 15 s of silence from another. Each process writes its own claim and then looks for others,
- * so two can never both win, and no file locking is asked of the file system.
+ * so two can never both win, and no file locking is asked of the file system. Different tasks of the same count do
+ * not stand in each other's way.
  */
-export async function tryLock(folder: string, signal: AbortSignal): Promise<Lock | undefined> {
+export async function tryLock(folder: string, signal: AbortSignal, task = WHOLE): Promise<Lock | undefined> {
   const space = await processSpace();
-  const name = `${space}-${process.pid}-${randomBytes(4).toString('hex')}`;
+  const name = `${space}-${process.pid}-${randomBytes(4).toString('hex')}-${task.index}-${task.count}`;
   const path = join(folder, name);
   await mkdir(folder, { recursive: true });
   await writeFile(path, '');
@@ -68,10 +71,10 @@ export async function tryLock(folder: string, signal: AbortSignal): Promise<Lock
 
   try {
     for (const other of await readdir(folder)) {
-      if (other === name) continue;
+      const [otherSpace, pid, , index, count] = other.split('-');
+      if (other === name || (Number(count) === task.count && Number(index) !== task.index)) continue;
       // Of two that start together, the one that sorts first beats while it waits, so the other gives way.
       if (name < other) beat();
-      const [otherSpace, pid] = other.split('-');
       const dead = otherSpace === space && !exists(Number(pid));
       if (!dead && (await beats(join(folder, other), signal))) {
         await release();

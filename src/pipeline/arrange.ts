@@ -46,7 +46,9 @@ export function arrangeStages(stages: Stage[], input: Layout = SOURCE_LAYOUT): A
 
 /** Adds a sink, its columns, and the metadata fields that those need. */
 export function withSink<T extends Arranged>(flow: T, sink: Plan['sink']): T & Pick<Plan, 'sink' | 'columns'> {
-  const columns = located(sink, () => planColumns(flow.layout, sink.options.columns));
+  const columns = located(sink, () =>
+    planColumns(flow.layout, sink.spec.needs?.(sink.options, flow.layout) ?? sink.options.columns),
+  );
   const fields = columns.filter(({ from }) => from === 'metadata').map(({ name }) => name);
   return { ...flow, sink, columns, fields: [...new Set([...flow.fields, ...fields])] };
 }

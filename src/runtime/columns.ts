@@ -108,7 +108,7 @@ export async function typeColumns(
   });
 }
 
-function toText(value: unknown): string {
+export function toText(value: unknown): string {
   if (typeof value !== 'object') return String(value);
   return JSON.stringify(value, (_, inner) => {
     if (typeof inner === 'bigint') return Number.isSafeInteger(Number(inner)) ? Number(inner) : String(inner);

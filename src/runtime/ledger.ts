@@ -2,33 +2,25 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Context } from '../core/context.js';
 import { type Counts, sumCounts } from '../core/counts.js';
 import { RunError } from '../core/errors.js';
-import type { Column, DataFile, Sink } from '../core/sink.js';
-import { Conflict, type Staged, type Store } from '../core/store.js';
+import { Conflict, type Staged, type Store, type Task } from '../core/store.js';
 import { scaled } from '../io/retry.js';
-import { CARD_PATH, type Card, renderCard } from './card.js';
 import {
-  FORMAT_VERSION,
-  filesOf,
   isJournalPath,
-  isPartPath,
   type Journal,
   type PartRecord,
   partPath,
   RECORDS_FOLDER,
   RUN_PATH,
   type RunDescription,
-  readOutput,
+  readJournal,
   readText,
-  recordsByInput,
+  runText,
 } from './records.js';
-import { type Attempt, planResume, type Resumption, refuseOtherData } from './resume.js';
+import type { Resumption } from './resume.js';
+import type { Holdings, Shelf, Update } from './shelf.js';
+import { owns } from './task.js';
 
 const MAX_CONFLICTS = 20;
-
-export interface Opening extends Omit<Attempt, 'location'>, Pick<Card, 'definition' | 'provenance'> {
-  /** Called only when the output has no column types yet. */
-  typeColumns(): Promise<Column[]>;
-}
 
 export interface StagedPart {
   record: PartRecord;
@@ -36,112 +28,114 @@ export interface StagedPart {
 }
 
 /** Repeats `attempt`, which reads the store and then commits, for as long as the store changes under it. */
-async function untilSettled<T>(attempt: (again: boolean) => Promise<T>): Promise<T> {
+export async function untilSettled<T>(task: Task | undefined, attempt: (again: boolean) => Promise<T>): Promise<T> {
   for (let conflicts = 0; ; conflicts++) {
     try {
       return await attempt(conflicts > 0);
     } catch (error) {
-      if (!(error instanceof Conflict) || conflicts >= MAX_CONFLICTS) throw error;
+      if (!(error instanceof Conflict) || conflicts >= MAX_CONFLICTS * (task?.count ?? 1)) throw error;
+      // Tasks that have met in one commit must not meet in the next.
+      if (task) await sleep(scaled(Math.random() * Math.min(conflicts, 5)));
     }
   }
 }
 
-/** Commits those of `texts` that differ from what is stored. */
-async function update(store: Store, texts: Record<string, string>, remove: string[], message: string): Promise<void> {
-  const add: Staged[] = [];
-  for (const [path, text] of Object.entries(texts)) {
-    if ((await readText(store, path)) !== text) add.push(await store.stage(path, Buffer.from(text)));
-  }
-  if (add.length + remove.length > 0) await store.commit({ add, remove, message });
+export interface State extends Resumption {
+  run: RunDescription;
+  /** When each known journal was committed, by path. */
+  commits: Map<string, number>;
 }
-
-const dataOf = (records: PartRecord[]): DataFile[] => records.flatMap(({ data }) => data);
 
 /** The output as a checkpoint: knows what is durably written, and is the only one to commit to the store. */
 export class Ledger {
-  private constructor(
-    private readonly sink: Sink,
+  /** Those that this process reads, in the source's order. */
+  readonly inputs: Resumption['inputs'];
+  private readonly description: string;
+
+  constructor(
+    readonly store: Store,
+    readonly shelf: Shelf,
+    private readonly state: State,
+    readonly task: Task | undefined,
     private readonly context: Context,
-    /** One per shard, in the source's order. */
-    readonly inputs: Resumption['inputs'],
-    private readonly card: Card,
-    private readonly description: string,
-    /** When each known journal was committed, by path. */
-    private readonly commits: Map<string, number>,
-  ) {}
-
-  /** Claims the output, starts or resumes it, and clears away what an interrupted commit left. */
-  static async open(sink: Sink, opening: Opening, context: Context): Promise<Ledger> {
-    const { store, format } = sink;
-    const { settings, shards, definition, provenance } = opening;
-    const listOurs = async () => {
-      const paths = await store.list('');
-      if (!paths.includes(RUN_PATH)) refuseOtherData(store.location, paths);
-      return paths;
-    };
-    // Looked at before claiming too, so that a mistaken path is left without a trace.
-    if (!(await store.read(RUN_PATH))) await listOurs();
-    await store.acquire();
-
-    return untilSettled(async () => {
-      const paths = await listOurs();
-      const output = await readOutput(store, paths);
-      const { inputs, columns = await opening.typeColumns() } = planResume(output, {
-        ...opening,
-        location: store.location,
-      });
-      const listed = inputs.map(({ number, name }) => ({ number, name })).sort((a, b) => a.number - b.number);
-      const run: RunDescription = { version: FORMAT_VERSION, settings, columns, inputs: listed };
-      const ledger = new Ledger(
-        sink,
-        context,
-        inputs,
-        { format: format.name, columns, definition, provenance, shards: shards.length },
-        `${JSON.stringify(run, null, 1)}\n`,
-        new Map([...(output?.journals ?? [])].map(([path, { time }]) => [path, Date.parse(time)])),
-      );
-
-      const kept = new Set(ledger.records.flatMap(filesOf).map(({ path }) => path));
-      const strays = paths.filter((path) => isPartPath(path) && !kept.has(path));
-      if (!output) await update(store, { [RUN_PATH]: ledger.description }, [], 'Start the dataset');
-      if (ledger.finished && strays.length === 0) {
-        await update(store, { [RUN_PATH]: ledger.description }, [], 'Update the inputs');
-        return ledger;
-      }
-      const earlier = output ? [...recordsByInput(output).values()].flat() : [];
-      const index = Object.keys(format.index(dataOf(earlier))).filter((path) => paths.includes(path));
-      const texts = {
-        [CARD_PATH]: renderCard(await readText(store, CARD_PATH), ledger.card),
-        [RUN_PATH]: ledger.description,
-      };
-      await update(store, texts, [...index.reverse(), ...strays], 'Mark the dataset as in progress');
-      return ledger;
-    });
+  ) {
+    this.inputs = state.inputs.filter((_, position) => owns(task, position));
+    this.description = runText(state.run);
   }
 
-  get columns(): Column[] {
-    return this.card.columns;
+  get holdings(): Holdings {
+    const { inputs, retired, run } = this.state;
+    const records = inputs.toSorted((a, b) => a.number - b.number).flatMap(({ records }) => records);
+    return { columns: run.columns, shards: inputs.length, records, retired };
   }
 
   get counts(): Counts {
-    return sumCounts(this.records.map(({ counts }) => counts));
+    return sumCounts(this.holdings.records.map(({ counts }) => counts));
   }
 
-  /** Whether every input is written to its end. */
+  /** The inputs that are not written to their end, other tasks' included. */
+  get unfinished(): Resumption['inputs'] {
+    return this.state.inputs.filter(({ records }) => !records.at(-1)?.last);
+  }
+
+  /** Whether this process has nothing left to read. */
   get finished(): boolean {
     return this.inputs.every(({ records }) => records.at(-1)?.last);
   }
 
-  private get records(): PartRecord[] {
-    return this.inputs.toSorted((a, b) => a.number - b.number).flatMap(({ records }) => records);
+  /** Commits those of the texts that differ from what is stored. */
+  async update({ texts, remove, add = [] }: Update, message: string, first = false): Promise<void> {
+    const { store } = this;
+    const changed = [...add];
+    for (const [path, text] of Object.entries(texts)) {
+      if ((await readText(store, path)) !== text) changed.push(await store.stage(path, Buffer.from(text)));
+    }
+    if (changed.length + remove.length > 0) await store.commit({ add: changed, remove, message, first });
   }
 
-  /** Waits until the store's hourly quota has room for a commit. Returns early when `signal` is aborted. */
-  async pace(signal: AbortSignal): Promise<void> {
+  /** Makes parts visible together with their records. Each shard's parts must come in order. */
+  async commit(
+    parts: (StagedPart & { shard: number })[],
+    stopping: AbortSignal,
+    stageSeconds: Journal['stageSeconds'],
+  ): Promise<void> {
+    const { store, task } = this;
+    const { commits } = this.state;
+    const records = parts.map(({ record }) => record);
+    const path = partPath(store, RECORDS_FOLDER, records[0]!.input.number, records[0]!.firstRow, 'json');
+    let text: string | undefined;
+    await untilSettled(task, async (again) => {
+      const landed = again && (await readText(store, path)) === text;
+      if (landed) commits.set(path, Date.now());
+      if (again) await this.catchUp();
+      else if (task) await this.refuseOtherRun();
+      if (landed) return;
+      await this.pace(stopping);
+      text = `${JSON.stringify({ time: new Date().toISOString(), records, stageSeconds } satisfies Journal)}\n`;
+      const add = [...parts.flatMap(({ files }) => files), await store.stage(path, Buffer.from(text))];
+      await store.commit({ add, remove: [], message: `Add ${parts.length} parts` });
+    });
+    commits.set(path, Date.now());
+    for (const { shard, record } of parts) this.inputs[shard]!.records.push(record);
+  }
+
+  /** Writes what loaders read, and returns the format's lines for the summary. Only for a finished output. */
+  publish(): Promise<string[]> {
+    return untilSettled(this.task, async (again) => {
+      if (again) await this.catchUp();
+      const { notes, ...update } = await this.shelf.publish(this.holdings);
+      await this.update(update, 'Publish the dataset');
+      return notes;
+    });
+  }
+
+  /** Waits until the store's hourly quota, which all tasks share, has room. Returns early when `signal` is aborted. */
+  private async pace(signal: AbortSignal): Promise<void> {
+    const { commits } = this.state;
     // A few are kept for starting, stopping and publishing.
-    const allowed = (this.sink.store.quota?.commitsPerHour ?? Infinity) - 5;
-    if (this.commits.size < allowed) return;
-    const blocking = [...this.commits.values()].sort((a, b) => b - a)[allowed - 1]!;
+    const allowed = (this.store.quota?.commitsPerHour ?? Infinity) - 5;
+    if (commits.size < allowed) return;
+    const blocking = [...commits.values()].sort((a, b) => b - a)[allowed - 1]!;
     const hour = scaled(3600);
     const waitMs = Math.min(hour, blocking + hour - Date.now());
     if (waitMs <= 0 || signal.aborted) return;
@@ -149,48 +143,24 @@ export class Ledger {
     await sleep(waitMs, undefined, { signal }).catch(() => {});
   }
 
-  /** Makes parts visible together with their records. Each shard's parts must come in order. */
-  async commit(parts: (StagedPart & { shard: number })[], stageSeconds?: Journal['stageSeconds']): Promise<void> {
-    const { store } = this.sink;
-    const journal: Journal = {
-      time: new Date().toISOString(),
-      records: parts.map(({ record }) => record),
-      stageSeconds,
-    };
-    const { input, firstRow } = journal.records[0]!;
-    const path = partPath(store, RECORDS_FOLDER, input.number, firstRow, 'json');
-    const text = `${JSON.stringify(journal)}\n`;
-    const add = [...parts.flatMap(({ files }) => files), await store.stage(path, Buffer.from(text))];
-    await untilSettled(async (again) => {
-      const landed = again && (await readText(store, path)) === text;
-      if (landed) this.commits.set(path, Date.now());
-      if (again) await this.refuseOtherWriter();
-      if (!landed) await store.commit({ add, remove: [], message: `Add ${parts.length} parts` });
-    });
-    this.commits.set(path, Date.now());
-    for (const { shard, record } of parts) this.inputs[shard]!.records.push(record);
-  }
-
-  /** Writes what loaders read. Only for a finished output. */
-  async publish(): Promise<void> {
-    const { store, format } = this.sink;
-    const files = dataOf(this.records);
-    await untilSettled(async (again) => {
-      if (again) await this.refuseOtherWriter();
-      const card = renderCard(await readText(store, CARD_PATH), {
-        ...this.card,
-        result: { counts: this.counts, files },
-      });
-      await update(store, { ...format.index(files), [CARD_PATH]: card }, [], 'Publish the dataset');
-    });
-  }
-
-  /** After a conflict: an edit to the card is no harm, but another run's commit is. */
-  private async refuseOtherWriter(): Promise<void> {
-    const { store } = this.sink;
-    const foreign = (await store.list(RECORDS_FOLDER)).some((path) => isJournalPath(path) && !this.commits.has(path));
-    if (foreign || (await readText(store, RUN_PATH)) !== this.description) {
-      throw new RunError(`Another wavemill process is writing to ${store.location}, so this one has stopped`);
+  /** After a conflict: an edit to the card is no harm, nor is another task's commit, unless it is to our inputs. */
+  private async catchUp(): Promise<void> {
+    const { commits } = this.state;
+    const own = new Set(this.inputs.map(({ number }) => number));
+    for (const path of await this.store.list(RECORDS_FOLDER)) {
+      if (!isJournalPath(path) || commits.has(path)) continue;
+      const { time, records } = await readJournal(this.store, path);
+      if (records.some(({ input }) => own.has(input.number))) throw this.otherWriter();
+      commits.set(path, Date.parse(time));
     }
+    await this.refuseOtherRun();
+  }
+
+  private async refuseOtherRun(): Promise<void> {
+    if ((await readText(this.store, RUN_PATH)) !== this.description) throw this.otherWriter();
+  }
+
+  private otherWriter(): RunError {
+    return new RunError(`Another wavemill process is writing to ${this.store.location}, so this one has stopped`);
   }
 }

@@ -1,11 +1,11 @@
 import { Transform, type TransformCallback } from 'node:stream';
 import type { Json } from '../core/clip.js';
+import type { LooseFile } from '../core/clip-format.js';
 import { type Counts, countDropped, countWritten, noCounts } from '../core/counts.js';
 import { Rejection } from '../core/errors.js';
 import { outcomeOf } from '../core/reasons.js';
-import type { Column, TableFormat, TableWriter } from '../core/sink.js';
+import type { TableWriter } from '../core/sink.js';
 import { redact } from '../io/redact.js';
-import { type ColumnPlan, cellsOf } from './columns.js';
 import { dropRow, type Item, type Row } from './row.js';
 
 const MAX_DETAIL = 1000;
@@ -13,11 +13,14 @@ const MAX_DETAIL = 1000;
 /** A contiguous run of one shard's rows, in memory. */
 export class Part {
   readonly counts: Counts = noCounts();
-  /** By split. */
+  /** By folder, which for a data file is its split. */
   readonly tables = new Map<string, TableWriter>();
   /** JSON lines. */
   readonly rejects: string[] = [];
-  rejectBytes = 0;
+  /** Clips' own files. */
+  readonly files: LooseFile[] = [];
+  /** Of the rejects and the files. */
+  otherBytes = 0;
   last = false;
 
   constructor(
@@ -28,9 +31,20 @@ export class Part {
   ) {}
 
   get bytes(): number {
-    let bytes = this.rejectBytes;
+    let bytes = this.otherBytes;
     for (const table of this.tables.values()) bytes += table.bytes;
     return bytes;
+  }
+
+  table(folder: string, create: () => TableWriter): TableWriter {
+    if (!this.tables.has(folder)) this.tables.set(folder, create());
+    return this.tables.get(folder)!;
+  }
+
+  addFiles(files: LooseFile[]): void {
+    this.files.push(...files);
+    // Each costs the disk a flush, so small ones count as a block.
+    for (const { bytes } of files) this.otherBytes += Math.max(bytes.length, 2 ** 14);
   }
 
   /** The part that goes on where this one stops. */
@@ -40,9 +54,8 @@ export class Part {
 }
 
 export interface Cutting {
-  format: TableFormat;
-  plans: ColumnPlan[];
-  columns: Column[];
+  /** Puts a row in a part, or throws a `Rejection`. */
+  shelve(part: Part, row: Row): void;
   partBytes: number;
   checkpointMs: number;
   shardName(shard: number): string;
@@ -93,7 +106,14 @@ export class PartCutter extends Transform {
   }
 
   private add(part: Part, row: Row): void {
-    if (row.clip) this.tabulate(part, row);
+    try {
+      this.cutting.shelve(part, row);
+    } catch (error) {
+      if (!(error instanceof Rejection)) throw error;
+      dropRow(row, { stage: 'sink', reason: error.reason, detail: error.message });
+      this.cutting.shelve(part, row);
+    }
+    if (row.clip) countWritten(part.counts, row.clip.duration ?? 0);
     if (row.drop) {
       const { stage, reason, detail } = row.drop;
       countDropped(part.counts, reason);
@@ -102,30 +122,16 @@ export class PartCutter extends Transform {
           shard: this.cutting.shardName(row.shard),
           row: part.firstRow + part.counts.read - 1,
           id: row.id,
+          path: row.path,
         };
         const line = `${JSON.stringify({ ...place, stage, reason, detail: redact(detail).slice(0, MAX_DETAIL) })}\n`;
         part.rejects.push(line);
-        part.rejectBytes += line.length;
+        part.otherBytes += line.length;
       }
     }
     part.cursor = row.cursor;
     part.offset = row.offset;
     this.cutting.onRow(row);
-  }
-
-  private tabulate(part: Part, row: Row): void {
-    const { format, plans, columns } = this.cutting;
-    const clip = row.clip!;
-    try {
-      const cells = cellsOf(clip, plans, columns);
-      const split = clip.split ?? 'train';
-      if (!part.tables.has(split)) part.tables.set(split, format.writer(columns));
-      part.tables.get(split)!.add(cells);
-      countWritten(part.counts, clip.duration ?? 0);
-    } catch (error) {
-      if (!(error instanceof Rejection)) throw error;
-      dropRow(row, { stage: 'sink', reason: error.reason, detail: error.message });
-    }
   }
 
   private cut(part: Part): void {

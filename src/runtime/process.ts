@@ -8,6 +8,8 @@ export interface Processing extends Omit<Reading, 'onRow'> {
   /** Whether the consumer needs the audio. If not, it stays in the workers. */
   keepAudio: boolean;
   metrics: Metrics;
+  /** Sees the rows before the stages do. */
+  recognise?(items: AsyncIterable<Item>): AsyncIterable<Item>;
 }
 
 export function countOutcome(metrics: Metrics, stage: 'source' | 'sink', { clip, drop }: Row): void {
@@ -29,6 +31,7 @@ export function processRows(source: Source, segments: Segment[], processing: Pro
       offsets.set(row.shard, row.offset);
     },
   });
+  items = processing.recognise?.(items) ?? items;
   for (const segment of segments) {
     items = runSegment(items, segment, { keepAudio: keepAudio || segment !== segments.at(-1), metrics, signal });
   }

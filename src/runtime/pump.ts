@@ -1,5 +1,4 @@
 import { pipeline } from 'node:stream/promises';
-import type { Sink } from '../core/sink.js';
 import type { Source } from '../core/source.js';
 import type { Ledger } from './ledger.js';
 import { Part, PartCutter } from './parts.js';
@@ -9,6 +8,7 @@ import type { Progress } from './progress.js';
 import type { Item } from './row.js';
 import type { Segment } from './segments.js';
 import type { Session } from './session.js';
+import type { Shelver } from './shelf.js';
 import { writeParts } from './write.js';
 
 /** A store that limits its files gets fewer and larger ones. */
@@ -19,7 +19,6 @@ export interface Pumping {
   plan: Plan;
   source: Source;
   segments: Segment[];
-  sink: Sink;
   ledger: Ledger;
   progress: Progress;
   /** When it is stopped, the rows that have reached the sink are still committed. */
@@ -28,7 +27,8 @@ export interface Pumping {
   limit: number;
 }
 
-function missingRows({ plan, source, segments, ledger, progress, session, limit }: Pumping): AsyncIterable<Item> {
+function missingRows(pumping: Pumping, shelver: Shelver): AsyncIterable<Item> {
+  const { plan, source, segments, ledger, progress, session, limit } = pumping;
   const { metrics, log, stop } = session;
   return processRows(source, segments, {
     shards: ledger.inputs.flatMap(({ records }, index) => (records.at(-1)?.last ? [] : [{ ...records.at(-1), index }])),
@@ -37,6 +37,7 @@ function missingRows({ plan, source, segments, ledger, progress, session, limit 
     limit: limit - progress.counts.read,
     keepAudio: plan.columns.some(({ name, from }) => from === 'clip' && ['audio', 'sampling_rate'].includes(name)),
     metrics,
+    recognise: shelver.recognise?.bind(shelver),
     signal: stop.signal,
     onFailure(index, { message }) {
       progress.failures.push({ shard: source.shards[index]!.name, error: message });
@@ -48,15 +49,16 @@ function missingRows({ plan, source, segments, ledger, progress, session, limit 
 
 /** Moves the rows that the output still lacks from the source, through the stages, into the sink. */
 export async function pump(pumping: Pumping): Promise<void> {
-  const { plan, source, sink, ledger, progress } = pumping;
+  const { plan, source, ledger, progress } = pumping;
+  const shelver = await ledger.shelf.shelver(ledger.holdings);
   const { metrics, stop } = pumping.session;
   const partBytes =
-    (plan.sink.options.partMegabytes ?? PART_MEGABYTES[sink.store.quota ? 'withQuota' : 'free']) * 2 ** 20;
+    (plan.sink.options.partMegabytes ?? PART_MEGABYTES[ledger.store.quota ? 'withQuota' : 'free']) * 2 ** 20;
 
   // A failure upstream ends the rows as if they had run out, so that everything before it is committed.
   async function* untilStopped(): AsyncGenerator<Item> {
     try {
-      for await (const item of missingRows(pumping)) {
+      for await (const item of missingRows(pumping, shelver)) {
         if ('end' in item) {
           progress.endShard(item.shard);
           metrics.shards.inc({ state: 'done' });
@@ -70,9 +72,7 @@ export async function pump(pumping: Pumping): Promise<void> {
   }
 
   const cutter = new PartCutter({
-    format: sink.format,
-    plans: plan.columns,
-    columns: ledger.columns,
+    shelve: (part, row) => shelver.shelve(part, row),
     partBytes,
     checkpointMs: plan.runtime.checkpointSeconds * 1000,
     shardName: (shard) => source.shards[shard]!.name,
@@ -92,13 +92,11 @@ export async function pump(pumping: Pumping): Promise<void> {
 
   try {
     await pipeline(untilStopped, cutter, (parts: AsyncIterable<Part>) =>
-      writeParts(parts, { sink, ledger, shards: source.shards, partBytes, metrics, stopping: stop.signal }).catch(
-        (error) => {
-          // Reported from here, because `pipeline` would first wait for the rows, which only this can stop.
-          stop.abort(error);
-          throw error;
-        },
-      ),
+      writeParts(parts, { ledger, shards: source.shards, partBytes, metrics, stopping: stop.signal }).catch((error) => {
+        // Reported from here, because `pipeline` would first wait for the rows, which only this can stop.
+        stop.abort(error);
+        throw error;
+      }),
     );
   } catch (error) {
     stop.abort(error);

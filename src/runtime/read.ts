@@ -38,8 +38,8 @@ export function readShards(source: Source, { shards, readers, limit, signal, onR
         const place = { shard, cursor: entry.cursor, offset: entry.offset };
         const row: Row =
           'clip' in entry
-            ? { ...place, id: entry.clip.id, clip: entry.clip }
-            : { ...place, id: entry.id, drop: { ...entry.drop, stage: 'source' } };
+            ? { ...place, id: entry.clip.id, path: entry.clip.path, clip: entry.clip }
+            : { ...place, id: entry.id, path: entry.path, drop: { ...entry.drop, stage: 'source' } };
         onRow(row);
         await push(row);
       }

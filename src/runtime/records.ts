@@ -10,6 +10,7 @@ import type { Store } from '../core/store.js';
 export const FORMAT_VERSION = 1;
 export const RUN_PATH = 'wavemill/run.json';
 export const RECORDS_FOLDER = 'wavemill/records';
+export const INDEX_FOLDER = 'wavemill/index';
 export const REJECTS_FOLDER = 'rejects';
 /** Where a store limits the files in a folder, each shard is allowed this many of them. */
 const PARTS_PER_SHARD = 1000;
@@ -24,10 +25,14 @@ const runSchema = z.object({
     source: z.json(),
     stages: z.record(z.string(), z.json()),
     columns: z.json(),
+    /** Only where each clip has files of its own: the sink's options. */
+    clips: z.json().optional(),
   }),
   columns: z.array(z.object({ name: z.string(), dtype: z.enum(DATA_TYPES), rank: z.literal([0, 1, 2]) })),
-  /** A number is never used twice. Records under a number that is not listed here are void. */
+  /** A number is never used twice. Records under a number that is in neither list are void. */
   inputs: z.array(z.object({ number: count, name: z.string() })),
+  /** Inputs that have changed or gone, and whose clips a per-clip output keeps. Oldest first. */
+  retired: z.array(count).optional(),
 });
 
 const fileSchema = z.object({
@@ -79,7 +84,17 @@ export function partPath(store: Store, folder: string, input: number, firstRow: 
   return `${folder}/${group}part-${padded(input, 6)}-${padded(firstRow, 9)}.${extension}`;
 }
 
-export const isPartPath = (path: string): boolean => /^\w+\/(\d{5,}\/)?part-\d{6,}-\d{9,}\.[a-z]+$/.test(path);
+const PART_PATH = /^(wavemill\/index|\w+)\/(?:\d{5,}\/)?part-(\d{6,})-\d{9,}\.[a-z]+$/;
+const isPartPath = (path: string): boolean => PART_PATH.test(path);
+
+/** The number of the input that a file is a part of, if it is one. A clip's own file is not, whatever its name. */
+export function inputOfPart(path: string, { clips }: RunDescription['settings']): number | undefined {
+  const [, folder, input] = PART_PATH.exec(path) ?? [];
+  const isPart = folder && (clips === undefined || [INDEX_FOLDER, REJECTS_FOLDER].includes(folder));
+  return isPart ? Number(input) : undefined;
+}
+
+export const runText = (run: RunDescription): string => `${JSON.stringify(run, null, 1)}\n`;
 
 export const filesOf = ({ data, rejects }: PartRecord): StoredFile[] => (rejects ? [...data, rejects] : data);
 
@@ -111,13 +126,15 @@ async function readStored<T>(store: Store, path: string, schema: z.ZodType<T>): 
   throw new RunError(`${store.location} is in format version ${json.version}, which needs a newer wavemill`);
 }
 
+export const readJournal = (store: Store, path: string): Promise<Journal> => readStored(store, path, journalSchema);
+
 /** Reads an output's description and records. Undefined if `paths`, the store's listing, shows none. */
 export async function readOutput(store: Store, paths: string[]): Promise<Output | undefined> {
   if (!paths.includes(RUN_PATH)) return undefined;
   const run = await readStored(store, RUN_PATH, runSchema);
   const journals = await pLimit(16).map(
     paths.filter(isJournalPath),
-    async (path) => [path, await readStored(store, path, journalSchema)] as const,
+    async (path) => [path, await readJournal(store, path)] as const,
   );
   return { run, paths: new Set(paths), journals: new Map(journals) };
 }
@@ -125,9 +142,12 @@ export async function readOutput(store: Store, paths: string[]): Promise<Output 
 export const isJournalPath = (path: string): boolean =>
   path.startsWith(`${RECORDS_FOLDER}/`) && isPartPath(path.slice('wavemill/'.length));
 
-/** Each listed input's records, in row order, by the input's number. */
-export function recordsByInput({ run, journals }: Output): Map<number, PartRecord[]> {
-  const byInput = new Map(run.inputs.map(({ number }) => [number, [] as PartRecord[]]));
+/** The records of the present inputs, or of those given, in row order, by the input's number. */
+export function recordsByInput(
+  { run, journals }: Output,
+  numbers = run.inputs.map(({ number }) => number),
+): Map<number, PartRecord[]> {
+  const byInput = new Map(numbers.map((number) => [number, [] as PartRecord[]]));
   for (const { records } of journals.values()) {
     for (const record of records) byInput.get(record.input.number)?.push(record);
   }

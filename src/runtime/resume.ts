@@ -3,7 +3,9 @@ import { isDeepStrictEqual } from 'node:util';
 import { RunError } from '../core/errors.js';
 import { isMap } from '../core/json.js';
 import type { Shard } from '../core/source.js';
+import type { Task } from '../core/store.js';
 import { flawOf, type Output, type PartRecord, type RunDescription, recordsByInput } from './records.js';
+import { owns } from './task.js';
 
 const SHOWN = 5;
 /** Files that people and their systems leave in a place that they think of as empty. */
@@ -50,8 +52,18 @@ function contentChange(records: PartRecord[], shard: Shard): string | undefined 
 export interface Resumption {
   /** One per shard, in the shards' order. */
   inputs: (RunDescription['inputs'][number] & { records: PartRecord[] })[];
+  /** The records of the retired inputs, oldest first. */
+  retired: PartRecord[];
   /** The column types to keep to, unless the output starts afresh. */
   columns?: RunDescription['columns'];
+}
+
+/** What a per-clip output knows of itself. It takes changed inputs as they come, and keeps the clips that it has. */
+export interface Review {
+  /** The inputs to read again, by number. */
+  stale: Set<number>;
+  overwrite: boolean;
+  published: boolean;
 }
 
 export interface Attempt {
@@ -60,49 +72,73 @@ export interface Attempt {
   shards: Shard[];
   /** Accept a changed set of inputs, discarding what was made from those that have changed or gone. */
   redo: boolean;
+  task?: Task;
+  /** The attempt will read nothing. */
+  finalize: boolean;
+  review?: Review;
 }
 
-export function planResume(output: Output | undefined, { location, settings, shards, redo }: Attempt): Resumption {
-  if (!output) return { inputs: shards.map(({ name }, number) => ({ number, name, records: [] })) };
+const written = (records: PartRecord[]) => records.reduce((sum, { counts }) => sum + counts.written, 0);
+
+function firstUnusedNumber({ run, journals }: Output): number {
+  const used = [...run.inputs, ...[...journals.values()].flatMap(({ records }) => records.map(({ input }) => input))];
+  return used.reduce((most, { number }) => Math.max(most, number), -1) + 1;
+}
+
+export function planResume(output: Output | undefined, attempt: Attempt): Resumption {
+  const { location, settings, shards, redo, task, finalize, review } = attempt;
+  if (!output) return { inputs: shards.map(({ name }, number) => ({ number, name, records: [] })), retired: [] };
   const recorded = recordsByInput(output);
-  const written = (records: PartRecord[]) => records.reduce((sum, { counts }) => sum + counts.written, 0);
-  let unused = output.run.inputs.reduce((most, { number }) => Math.max(most, number), -1) + 1;
+  const retired = [...recordsByInput(output, output.run.retired ?? []).values()].flat();
+  let unused = firstUnusedNumber(output);
   const afresh = ({ name }: Shard) => ({ number: unused++, name, records: [] });
 
   const changedSettings = settingChanges(output.run.settings, settings);
   // An output without a single row has nothing to lose, and is usually a first try with a wrong option.
-  const empty = written([...recorded.values()].flat()) === 0;
+  const empty = written([...retired, ...[...recorded.values()].flat()]) === 0;
+  const overwrite = review?.overwrite && !finalize && output.run.settings.format === settings.format;
+  if (changedSettings.length > 0 ? empty || overwrite : overwrite && review.published) {
+    return { inputs: shards.map(afresh), retired: [] };
+  }
   if (changedSettings.length > 0) {
-    if (empty) return { inputs: shards.map(afresh) };
+    const anew = review ? "set the sink's `overwrite` to make every clip again, " : '';
     throw new RunError(
       `${location} was started with other settings:${listSome(changedSettings)}\n` +
-        'Go back to those, or write to a new output',
+        `Go back to those, ${anew}or write to a new output`,
     );
   }
 
+  // The audio of a rejected row may have been mended since.
+  const retry = review?.published && !task && !finalize;
+  const isStale = (number: number) =>
+    review?.stale.has(number) || (retry && recorded.get(number)!.some(({ rejects }) => rejects));
   const changes: string[] = [];
-  const left = new Map(output.run.inputs.map(({ name, number }) => [name, number]));
   let discarded = 0;
-  const inputs = shards.map((shard) => {
+  function leave(name: string, records: PartRecord[], change: string, flaw?: string): void {
+    if (review && !flaw) return void retired.push(...records);
+    changes.push(`${name}: ${change}`);
+    discarded += written(records);
+  }
+
+  const left = new Map(output.run.inputs.map(({ name, number }) => [name, number]));
+  const inputs = shards.map((shard, position) => {
     const number = left.get(shard.name);
     left.delete(shard.name);
     const records = number === undefined ? [] : recorded.get(number)!;
-    const change =
-      number === undefined ? 'it is new' : (contentChange(records, shard) ?? flawOf(records, output.paths));
-    if (!change) return { number: number!, name: shard.name, records };
-    changes.push(`${shard.name}: ${change}`);
-    discarded += written(records);
+    // Another task's newest files may be missing from the listing.
+    const flaw = owns(task, position) ? flawOf(records, output.paths) : undefined;
+    const change = number === undefined ? 'it is new' : (contentChange(records, shard) ?? flaw);
+    if (!change && !isStale(number!)) return { number: number!, name: shard.name, records };
+    leave(shard.name, records, change ?? '', flaw);
     return afresh(shard);
   });
-  for (const [name, number] of left) {
-    changes.push(`${name}: it is no longer among the inputs`);
-    discarded += written(recorded.get(number)!);
-  }
+  for (const [name, number] of left) leave(name, recorded.get(number)!, 'it is no longer among the inputs');
   if (changes.length > 0 && !redo && !empty) {
     throw new RunError(
       `The inputs no longer match what ${location} was made from:${listSome(changes)}\n` +
-        `Restore them, or add --redo to go on with the inputs as they are now, which discards ${discarded} written rows`,
+        `Restore them, or ${task ? 'run `wavemill finalize --redo` first' : 'add --redo'} to go on with the inputs as ` +
+        `they are now, which discards ${discarded} written rows`,
     );
   }
-  return { inputs, columns: empty ? undefined : output.run.columns };
+  return { inputs, retired, columns: empty ? undefined : output.run.columns };
 }

@@ -16,6 +16,8 @@ export interface Row {
   id: string;
   cursor: Json;
   offset: number;
+  /** Where its audio is, if that is a file of its own. */
+  path?: string;
   clip?: Clip;
   drop?: StageDrop;
 }

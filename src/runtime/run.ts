@@ -1,15 +1,20 @@
 import { type Counts, noCounts } from '../core/counts.js';
-import { RunError } from '../core/errors.js';
-import { asJson } from '../core/json.js';
+import { RunError, UsageError } from '../core/errors.js';
+import type { Sink } from '../core/sink.js';
+import type { Task } from '../core/store.js';
 import { typeColumns } from './columns.js';
-import { Ledger } from './ledger.js';
+import type { Ledger } from './ledger.js';
+import { openLedger } from './open-ledger.js';
 import { located, type Plan } from './plan.js';
 import { prepareStages } from './prepare.js';
 import { Progress } from './progress.js';
 import { pump } from './pump.js';
+import { RUN_PATH } from './records.js';
 import { listSome } from './resume.js';
 import { planSegments, type Segment } from './segments.js';
 import { Session, type SessionOptions } from './session.js';
+import { storedForm } from './stored-form.js';
+import { shareOf } from './task.js';
 
 /** How long an interrupted run may take to store what it has. */
 const FLUSH_MS = 10_000;
@@ -17,14 +22,22 @@ const FLUSH_MS = 10_000;
 export interface RunOptions extends SessionOptions {
   /** Discard what was made from inputs that have changed or gone, instead of refusing them. */
   redo?: boolean;
+  /** Read only this task's share of the inputs, and leave publishing to `finalize`. */
+  task?: Task;
+  /** Read nothing: publish what the tasks have written, or say what is missing. */
+  finalize?: boolean;
   /** Called once, when rows are about to flow. */
   onStart?(progress: Progress): void;
 }
 
 /** The counts are those of the whole output as it is stored, earlier attempts included. */
 export interface Summary extends Counts {
-  status: 'complete' | 'limited' | 'interrupted' | 'failed';
+  /** `unfinalized` is a task that has written all of its share. */
+  status: 'complete' | 'unfinalized' | 'limited' | 'interrupted' | 'failed';
   output?: string;
+  /** What the sink has to say of a complete output. */
+  notes?: string[];
+  /** A task counts its own. */
   shards: { total: number; done: number; failed: { shard: string; error: string }[] };
   /** The next two are of this attempt alone. */
   seconds: number;
@@ -54,9 +67,30 @@ function unreadable({ failures }: Progress): RunError | undefined {
   );
 }
 
+function incomplete({ store, unfinished, counts, holdings }: Ledger): RunError {
+  const missing = unfinished.map(({ name, records }) => {
+    const last = records.at(-1);
+    return `${name}: ${last ? `stops after ${last.firstRow + last.counts.read} rows` : 'not started'}`;
+  });
+  return new RunError(
+    `${store.location} is not published: ${missing.length} of its ${holdings.shards} input shards are unfinished ` +
+      `(${counts.read} rows are done):${listSome(missing)}\nRun or submit the pipeline again, with any number of tasks`,
+  );
+}
+
+async function refuseMisuse(sink: Sink, { task, redo, finalize }: RunOptions): Promise<void> {
+  if (task && redo) throw new UsageError('Tasks cannot each --redo. Run `wavemill finalize --redo` once, before them');
+  if (task && 'overwrite' in sink && sink.overwrite) {
+    throw new UsageError('Tasks cannot each `overwrite` an output. Delete it, or choose a new one');
+  }
+  if (finalize && !(await sink.store.read(RUN_PATH))) {
+    throw new RunError(`No task has written to ${sink.store.location}, so there is nothing to publish`);
+  }
+}
+
 /** Runs or resumes a pipeline. It does not throw: a failure is the summary's `error`. */
 export async function runPlan(plan: Plan, options: RunOptions = {}): Promise<Summary> {
-  const { limit = Infinity, redo = false } = options;
+  const { limit = Infinity, redo = false, task, finalize = false } = options;
   const started = performance.now();
   const session = new Session(options);
   const { stop, context, metrics, log } = session;
@@ -67,54 +101,46 @@ export async function runPlan(plan: Plan, options: RunOptions = {}): Promise<Sum
 
   let ledger: Ledger | undefined;
   let before = noCounts();
-  const summary: Pick<Summary, 'status' | 'output' | 'error'> = { status: 'failed' };
+  const summary: Pick<Summary, 'status' | 'output' | 'error' | 'notes'> = { status: 'failed' };
   try {
-    const { source, devices } = await session.open(plan);
+    const { source: whole, devices } = await session.open(plan);
+    const source = shareOf(whole, task);
     const sink = await located(plan.sink, () =>
       plan.sink.spec.open(plan.sink.options, session.contextFor(stopSink.signal)),
     );
     session.onClose(() => sink.store.release());
     summary.output = sink.store.location;
+    await refuseMisuse(sink, options);
     const { stages } = await prepareStages(plan, context);
+    const { shelf, settings } = storedForm(plan, stages, sink, redo);
+    const columns = () => located(plan.sink, () => typeColumns(plan, whole, stop.signal));
+    const opening = { settings, shards: whole.shards, redo, task, finalize, typeColumns: columns };
+    ledger = await openLedger(sink.store, shelf, opening, context);
 
-    ledger = await Ledger.open(
-      sink,
-      {
-        settings: {
-          format: sink.format.name,
-          source: asJson({ [plan.source.spec.name]: plan.source.spec.settings(plan.source.options) }),
-          stages: Object.fromEntries(stages.map(({ label, settings }) => [label, asJson(settings)])),
-          columns: asJson(plan.sink.options.columns ?? plan.columns.map(({ name }) => name)),
-        },
-        shards: source.shards,
-        redo,
-        definition: plan.definition,
-        provenance: Object.fromEntries(
-          stages.flatMap(({ label, provenance }) => (provenance ? [[label, provenance]] : [])),
-        ),
-        typeColumns: () => located(plan.sink, () => typeColumns(plan, source, stop.signal)),
-      },
-      context,
-    );
     before = ledger.counts;
     progress = new Progress(
       source.shards,
       ledger.inputs.map(({ records }) => records),
     );
     for (const [state, shards] of Object.entries(progress.snapshot().shards)) metrics.shards.set({ state }, shards);
-    if (before.read > 0) log(`${summary.output} accounts for ${before.read} rows already`);
+    if (before.read > 0 && !finalize) log(`${summary.output} accounts for ${before.read} rows already`);
+    if (finalize && !ledger.finished) throw incomplete(ledger);
 
-    if (!ledger.finished && before.read < limit) {
+    if (!ledger.finished && progress.counts.read < limit) {
       const segments = planSegments(stages, devices, plan.runtime.workers);
       log(describeDevices(segments));
       options.onStart?.(progress);
-      await pump({ plan, source, segments, sink, ledger, progress, session, limit });
+      await pump({ plan, source, segments, ledger, progress, session, limit });
     }
     stop.signal.throwIfAborted();
-    const failure = unreadable(progress) ?? progress.nothingWritten() ?? progress.overBudget(plan.maxRejectRate, true);
+    // A task has seen only its share of the rows, so `finalize` judges them all.
+    const failure =
+      unreadable(progress) ??
+      (task ? undefined : progress.nothingWritten()) ??
+      progress.overBudget(plan.maxRejectRate, !task);
     if (failure) throw failure;
-    if (ledger.finished) await ledger.publish();
-    summary.status = ledger.finished ? 'complete' : 'limited';
+    if (ledger.finished && !task) summary.notes = await ledger.publish();
+    summary.status = !ledger.finished ? 'limited' : task ? 'unfinalized' : 'complete';
   } catch (error) {
     const interrupted =
       options.signal?.aborted && (stopSink.signal.aborted || !progress || error === options.signal.reason);

@@ -4,10 +4,11 @@ import { messageOf, RunError } from '../core/errors.js';
 import type { TableFormat } from '../core/sink.js';
 import type { Store } from '../core/store.js';
 import { CARD_PATH, isPublished } from './card.js';
+import { INDEX_FORMAT, indexOf, latestLines, PUBLISHED_PATH, readPublished } from './clip-index.js';
 import {
   filesOf,
   flawOf,
-  isPartPath,
+  inputOfPart,
   type PartRecord,
   RUN_PATH,
   readOutput,
@@ -24,11 +25,13 @@ export interface Verification extends Counts {
   problems: string[];
 }
 
-function countProblem({ input, firstRow, counts, data, rejects }: PartRecord): string[] {
+/** The index of a per-clip output also has lines for clips that were withdrawn. */
+function countProblem({ input, firstRow, counts, data, rejects }: PartRecord, perClip: boolean): string[] {
   const sum = (numbers: number[]) => numbers.reduce((a, b) => a + b, 0);
+  const rows = sum(data.map(({ rows }) => rows));
   const agree =
     counts.read === counts.written + counts.filtered + counts.rejected &&
-    counts.written === sum(data.map(({ rows }) => rows)) &&
+    (counts.written === rows || (perClip && counts.written < rows)) &&
     counts.rejected === (rejects?.rows ?? 0) &&
     counts.filtered + counts.rejected === sum(Object.values(counts.reasons));
   return agree ? [] : [`${input.name}: the counts of the part at row ${firstRow} do not add up`];
@@ -42,11 +45,27 @@ async function fileProblem(store: Store, format: TableFormat, file: StoredFile):
     return [`${file.path}: has ${bytes.length} bytes, and was written with ${file.bytes}`];
   if ((await sha256(bytes)) !== file.sha256) return [`${file.path}: its checksum is not the one recorded`];
   try {
-    const rows = 'split' in file ? await format.countRows(bytes) : bytes.filter((byte) => byte === 0x0a).length;
+    const rows = await ('split' in file ? format : INDEX_FORMAT).countRows(bytes);
     return rows === file.rows ? [] : [`${file.path}: has ${rows} rows, and its record says ${file.rows}`];
   } catch (error) {
     return [`${file.path}: cannot be read (${messageOf(error)})`];
   }
+}
+
+/** Checks each clip's own files, and returns how many there are. Those of a retired input may have been deleted. */
+async function checkClips(store: Store, records: PartRecord[], present: Set<string>, problems: string[]) {
+  let count = 0;
+  for await (const [{ files }, part] of (await latestLines(store, indexOf(records)))()) {
+    for (const file of files) {
+      const bytes = await store.read(file.path);
+      if (!bytes && present.has(part)) problems.push(`${file.path}: is missing; run the pipeline again`);
+      if (bytes && (await sha256(bytes)) !== file.sha256) {
+        problems.push(`${file.path}: its checksum is not the one recorded; delete it and run the pipeline again`);
+      }
+      if (bytes) count++;
+    }
+  }
+  return count;
 }
 
 /** Checks an output against its own records: checksums, counts, that every input is covered once, and the index. */
@@ -57,15 +76,18 @@ export async function verifyOutput(
   const output = await readOutput(store, await store.list(''));
   if (!output) throw new RunError(`${store.location} is not a wavemill output: it has no ${RUN_PATH}`);
   const { run, paths } = output;
-  if (!Object.hasOwn(formats, run.settings.format)) {
+  const perClip = run.settings.clips !== undefined;
+  if (!perClip && !Object.hasOwn(formats, run.settings.format)) {
     throw new RunError(`${store.location} holds ${run.settings.format} files, which need a newer wavemill`);
   }
-  const format = await formats[run.settings.format]!();
+  const format = perClip ? INDEX_FORMAT : await formats[run.settings.format]!();
   const byInput = recordsByInput(output);
   const records = [...byInput.values()].flat();
-  const files = records.flatMap(filesOf);
+  const all = [...[...recordsByInput(output, run.retired ?? []).values()].flat(), ...records];
+  const files = all.flatMap(filesOf);
   const known = new Set(files.map(({ path }) => path));
 
+  const damaged = (await pLimit(4).map(files, (file) => fileProblem(store, format, file))).flat();
   const problems = [
     ...run.inputs.flatMap(({ number, name }) => {
       const own = byInput.get(number)!;
@@ -73,11 +95,19 @@ export async function verifyOutput(
       const problem = flawOf(own, paths) ?? (own.at(-1)?.last ? undefined : `unfinished, after ${rows} rows`);
       return problem ? [`${name}: ${problem}`] : [];
     }),
-    ...records.flatMap(countProblem),
-    ...(await pLimit(4).map(files, (file) => fileProblem(store, format, file))).flat(),
-    ...[...paths].filter((path) => isPartPath(path) && !known.has(path)).map((path) => `${path}: has no record`),
+    ...records.flatMap((record) => countProblem(record, perClip)),
+    ...damaged,
+    ...[...paths]
+      .filter((path) => inputOfPart(path, run.settings) !== undefined && !known.has(path))
+      .map((path) => `${path}: has no record`),
   ];
-  if (!isPublished(await readText(store, CARD_PATH))) {
+  let checked = files.length;
+  if (perClip) {
+    const { complete } = await readPublished(store);
+    if (!complete) problems.push(`${PUBLISHED_PATH}: the output is not published as complete; run its pipeline again`);
+    // A damaged index cannot be read.
+    if (damaged.length === 0) checked += await checkClips(store, all, new Set(indexOf(records)), problems);
+  } else if (!isPublished(await readText(store, CARD_PATH))) {
     problems.push(`${CARD_PATH}: the dataset is not published as complete; run its pipeline again`);
   } else {
     for (const [path, text] of Object.entries(format.index(records.flatMap(({ data }) => data)))) {
@@ -88,7 +118,7 @@ export async function verifyOutput(
   return {
     ...sumCounts(records.map(({ counts }) => counts)),
     shards: run.inputs.length,
-    files: files.length,
+    files: checked,
     problems,
   };
 }

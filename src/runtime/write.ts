@@ -1,4 +1,4 @@
-import type { Sink } from '../core/sink.js';
+import pLimit from 'p-limit';
 import type { Shard } from '../core/source.js';
 import type { Staged } from '../core/store.js';
 import { scaled } from '../io/retry.js';
@@ -9,13 +9,12 @@ import type { Part } from './parts.js';
 import { type PartRecord, partPath, REJECTS_FOLDER, type StoredFile, sha256 } from './records.js';
 
 const PARTS_AT_ONCE = 8;
-/** How long a stored part waits for others to share its commit. With a quota, this keeps to 60 commits an hour. */
-const groupingMs = (hasQuota: boolean) => (hasQuota ? scaled(60) : 20);
+/** How long a stored part waits for others to share its commit. With a quota, all tasks make 60 commits an hour. */
+const groupingMs = ({ store, task }: Ledger) => (store.quota ? scaled(60 * (task?.count ?? 1)) : 20);
 /** Room in a commit for the files of the part that fills it, and for the journal. */
 const SPARE_FILES = 4;
 
 export interface Writing {
-  sink: Sink;
   ledger: Ledger;
   shards: Shard[];
   partBytes: number;
@@ -24,11 +23,8 @@ export interface Writing {
   stopping: AbortSignal;
 }
 
-async function stagePart(
-  part: Part,
-  { sink, ledger, shards, metrics }: Writing,
-): Promise<StagedPart & { shard: number }> {
-  const { store, format } = sink;
+async function stagePart(part: Part, { ledger, shards, metrics }: Writing): Promise<StagedPart & { shard: number }> {
+  const { store, shelf } = ledger;
   const { shard, firstRow, cursor, offset, last, counts } = part;
   const { name, size, version } = shards[shard]!;
   const { number } = ledger.inputs[shard]!;
@@ -44,34 +40,42 @@ async function stagePart(
 
   const data: PartRecord['data'] = [];
   for (const [split, table] of part.tables) {
-    data.push({ ...(await put(split, format.name, table.rows, await table.finish())), split });
+    data.push({ ...(await put(split, shelf.extension, table.rows, await table.finish())), split });
   }
   part.tables.clear();
+  const loose = await pLimit(16).map(part.files.splice(0), ({ path, bytes }) => {
+    metrics.bytes.inc({ stage: 'sink' }, bytes.length);
+    return store.stage(path, bytes);
+  });
   const rejects =
     counts.rejected > 0
       ? await put(REJECTS_FOLDER, 'jsonl', counts.rejected, Buffer.from(part.rejects.join('')))
       : null;
   stopTimer();
   const input = { number, name, size, version };
-  return { shard, files, record: { input, firstRow, cursor, offset, last, counts, data, rejects } };
+  // Clips' files appear after the index that lists them, so that whatever a kill leaves of them can be found.
+  return {
+    shard,
+    files: [...files, ...loose],
+    record: { input, firstRow, cursor, offset, last, counts, data, rejects },
+  };
 }
 
 /** Stores parts while later ones are still being filled, and commits them in groups, in order. */
 export async function writeParts(parts: AsyncIterable<Part>, writing: Writing): Promise<void> {
-  const { sink, ledger, partBytes, metrics, stopping } = writing;
-  const { quota } = sink.store;
+  const { ledger, partBytes, metrics, stopping } = writing;
+  const { quota } = ledger.store;
   const window = { most: PARTS_AT_ONCE, weight: (part: Part) => part.bytes, budget: partBytes };
   const groups = batch(
     mapInOrder(parts, window, (part) => stagePart(part, writing)),
     {
       weight: ({ files }) => Math.max(1, files.length),
       full: (quota?.filesPerCommit ?? 256) - SPARE_FILES,
-      waitMs: groupingMs(quota !== undefined),
+      waitMs: groupingMs(ledger),
     },
   );
   for await (const group of groups) {
-    await ledger.pace(stopping);
-    await ledger.commit(group, await metrics.takeStageSeconds());
+    await ledger.commit(group, stopping, await metrics.takeStageSeconds());
     metrics.parts.inc(group.length);
     metrics.commits.inc();
   }

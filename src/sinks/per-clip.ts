@@ -25,11 +25,10 @@ export function defineClipSink<Options extends { path: string; overwrite: boolea
 }: PerClipSpec<Options, Input, Entry>): SinkSpec<Options & SinkOptions, Input> {
   return {
     ...spec,
-    open: async (options, context) =>
-      ({
-        store: folderStore(options.path, context),
-        clips: await format(options),
-        overwrite: options.overwrite,
-      }) as never,
+    open: async (options, context) => ({
+      store: folderStore(options.path, context),
+      clips: await format(options),
+      overwrite: options.overwrite,
+    }),
   };
 }

@@ -11,12 +11,13 @@ const link = pLimit(1);
 plan.sink.spec = {
   ...spec,
   async open(options, context) {
-    const { store, format } = await spec.open(options, context);
+    const sink = await spec.open(options, context);
+    const { store } = sink;
     async function stage(path: string, bytes: Uint8Array) {
       await link(() => sleep(bytes.length / 40_000));
       return store.stage(path, path.startsWith('train/part-') ? new Uint8Array() : bytes);
     }
-    return { format, store: { ...store, stage } };
+    return { ...sink, store: { ...store, stage } };
   },
 };
 const summary = await runPlan(plan);
