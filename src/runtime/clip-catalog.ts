@@ -34,7 +34,7 @@ export class Catalog {
         const before = earlier.get(stem);
         // Two tasks gave different clips this name, so neither may take it for its own.
         const contested = before && before.files.length > 0 && before.origin !== line.origin;
-        earlier.set(stem, contested ? { ...line, origin: '' } : line);
+        earlier.set(stem, contested ? { ...line, key: '', origin: '' } : line);
         stems.set(line.key, stem).set(line.origin, stem);
       }
     }

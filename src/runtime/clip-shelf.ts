@@ -83,10 +83,13 @@ export function clipShelf(sink: ClipSink, prune: boolean): Shelf {
       const stored = new Set(await store.list(''));
       const present = new Set(indexOf(records));
       const latest = await latestLines(store, indexOf([...retired, ...records]));
+      // A clip that has been written again under another name is not held twice.
+      const keys = new Set<string>();
+      if (retired.length > 0) for await (const [{ key }, part] of latest()) if (present.has(part)) keys.add(key);
       async function* held() {
         for await (const [line, part] of latest()) {
           const whole = line.files.length > 0 && line.files.every(({ path }) => stored.has(path));
-          if (whole && (!prune || present.has(part))) yield line;
+          if (whole && (present.has(part) || !(prune || keys.has(line.key)))) yield line;
         }
       }
 

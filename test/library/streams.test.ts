@@ -66,7 +66,7 @@ test("the caller's own transforms and functions fit between the streams", async 
     rowsOf(filesIn(path)),
     good
       .filter(({ row }) => row.speaker === 's1')
-      .map(({ row, sum }) => ({ text: row.text!.toUpperCase(), letters: row.text!.length, sum: [sum] })),
+      .map(({ row, sum }) => ({ text: String(row.text).toUpperCase(), letters: String(row.text).length, sum: [sum] })),
   );
 });
 

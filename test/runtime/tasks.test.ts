@@ -37,7 +37,7 @@ for (const sink of ['arrow', 'hub'] as const) {
     for (const { code, stderr } of await Promise.all([task('0/2').done, task('1/2').done]))
       assert.equal(code, 0, stderr);
     const fetched = scenario.web.requests
-      .filter(({ method }) => method === 'GET')
+      .filter(({ headers }) => headers.range !== 'bytes=0-0')
       .map(({ path }) => /d\d/.exec(path)![0]);
     assert.deepEqual(new Set(fetched), new Set(['d0', 'd3']));
     const { summary } = await finalize();
