@@ -17,6 +17,7 @@ export const REJECT_REASONS = {
   truncated_audio: 'The audio ends before its header or container says it should',
   undecodable_audio: 'The bytes are damaged, or not in a supported audio format',
   missing_channel: 'The audio lacks the chosen channel',
+  too_short: 'The audio is shorter than the model can take',
   too_large: 'The row is past one of the stated limits',
   timeout: 'The decoder did not finish in time',
   crashed: 'The decoder brought its worker down',

@@ -22,6 +22,8 @@ export interface Facts {
   vocabulary?: number;
   /** `rates` has, for each codebook, how many codes it gives per frame of the slowest one. */
   codec?: { name: string; codebookSize: number; rates: number[] };
+  /** The channels of the `semantic` column. */
+  semanticWidth?: number;
 }
 
 export interface Prepared<Assets> {

@@ -24,6 +24,15 @@ export function byCodebook(byFrame: Float32Array, rates: number[]): Int16Array {
   return codes;
 }
 
+/** Refuses clips with a number of samples outside a model's range. */
+export function lengthWithin({ fewest, most }: { fewest: number; most: number }, rate: number) {
+  return ({ length }: Float32Array): Drop | undefined => {
+    if (length > most) return { reason: 'too_large', detail: `the model takes at most ${most / rate} s` };
+    if (length === 0 || length >= fewest) return undefined;
+    return { reason: 'too_short', detail: `${length} samples at ${rate} Hz; the model takes at least ${fewest}` };
+  };
+}
+
 function unfit(samples: Float32Array): Drop | undefined {
   if (samples.length === 0) return { reason: 'empty_audio', detail: 'there are no samples to encode' };
   for (let i = 0; i < samples.length; i++) {

@@ -9,8 +9,10 @@ import folder from '../sources/folder.js';
 import parquet from '../sources/parquet.js';
 import shards from '../sources/shards.js';
 import webdataset from '../sources/webdataset.js';
+import conditioning from '../stages/conditioning.js';
 import csm from '../stages/csm.js';
 import decode from '../stages/decode.js';
+import emova from '../stages/emova.js';
 import filter from '../stages/filter.js';
 import indexText from '../stages/index-text.js';
 import mel from '../stages/mel.js';
@@ -18,6 +20,7 @@ import mimi from '../stages/mimi.js';
 import normalize from '../stages/normalize.js';
 import pad from '../stages/pad.js';
 import resample from '../stages/resample.js';
+import semanticCodes from '../stages/semantic-codes.js';
 import sequence from '../stages/sequence.js';
 import snac from '../stages/snac.js';
 import speakerEmbedding from '../stages/speaker-embedding.js';
@@ -26,6 +29,7 @@ import symbols from '../stages/symbols.js';
 import tokenize from '../stages/tokenize.js';
 import trim from '../stages/trim.js';
 import trimSilence from '../stages/trim-silence.js';
+import w2vBert from '../stages/w2v-bert.js';
 
 /** The components that a pipeline file and the library can name. Each key is the component's `name`. */
 export const SOURCES = {
@@ -51,6 +55,10 @@ export const STAGES = {
   speakerEmbedding,
   mimi,
   snac,
+  emova,
+  w2vBert,
+  semanticCodes,
+  conditioning,
   split,
 } satisfies Record<string, StageSpec>;
 export const SINKS = {
