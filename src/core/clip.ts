@@ -18,6 +18,9 @@ export interface Audio {
   rate: number;
 }
 
+/** Metadata that a source may add: where a clip stands among its speaker's, and how many those are. */
+export const PLACE_FIELDS = ['speaker_index', 'speaker_total'];
+
 /** One utterance. Plain data, because it crosses threads. */
 export interface Clip {
   id: string;

@@ -63,7 +63,7 @@ export interface SinkSpec<Options extends SinkOptions = SinkOptions, Input = unk
   /** For a sink that is not a table: the columns that it reads, as in `columns`. Throws an `OptionError` if one is missing. */
   needs?(options: Options, layout: Layout): NonNullable<SinkOptions['columns']>;
   /** Touches nothing yet. */
-  open(options: Options, context: Context): Promise<Sink>;
+  open(options: Options, context: Context, layout: Layout): Promise<Sink>;
 }
 
 export const defineSink = <Options extends SinkOptions, Input>(

@@ -5,6 +5,7 @@ import arrow from '../sinks/arrow.js';
 import dataset from '../sinks/dataset.js';
 import hub from '../sinks/hub.js';
 import parquetSink from '../sinks/parquet.js';
+import tacotron2 from '../sinks/tacotron2.js';
 import folder from '../sources/folder.js';
 import parquet from '../sources/parquet.js';
 import shards from '../sources/shards.js';
@@ -66,4 +67,5 @@ export const SINKS = {
   parquet: parquetSink,
   hub,
   dataset,
+  tacotron2,
 } satisfies Record<string, SinkSpec>;

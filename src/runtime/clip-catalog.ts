@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { Clip } from '../core/clip.js';
+import { type Clip, PLACE_FIELDS } from '../core/clip.js';
 import type { ClipSink } from '../core/sink.js';
 import { type ClipLine, folded, INDEX_FORMAT, readLines, sourceOf } from './clip-index.js';
 import { toText } from './columns.js';
@@ -56,7 +56,9 @@ export class Catalog {
   }
 
   private async mark(row: Row, clip: Clip): Promise<void> {
-    const { id, path, shard, text, speaker, meta } = clip;
+    const { id, path, shard, text, speaker } = clip;
+    // A clip is the same clip when others join its speaker.
+    const meta = Object.fromEntries(Object.entries(clip.meta).filter(([name]) => !PLACE_FIELDS.includes(name)));
     const origin = short(toText([id, path ?? shard]));
     const key = short(toText([id, path, text, speaker, meta]), clip.encoded ?? clip.audio?.samples ?? '');
     const mark: Mark = { key, origin, source: await sourceOf(path) };

@@ -106,7 +106,7 @@ export async function runPlan(plan: Plan, options: RunOptions = {}): Promise<Sum
     const { source: whole, devices } = await session.open(plan);
     const source = shareOf(whole, task);
     const sink = await located(plan.sink, () =>
-      plan.sink.spec.open(plan.sink.options, session.contextFor(stopSink.signal)),
+      plan.sink.spec.open(plan.sink.options, session.contextFor(stopSink.signal), plan.layout),
     );
     session.onClose(() => sink.store.release());
     summary.output = sink.store.location;

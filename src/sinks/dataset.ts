@@ -16,10 +16,10 @@ export default defineSink({
       .describe('A folder, or `hf://datasets/owner/name`'),
     ...tableOptions,
   }),
-  open({ to, ...options }, context) {
+  open({ to, ...options }, context, layout) {
     const repo = repoOf(to);
     return repo
-      ? hub.open({ ...options, repo, private: true }, context)
-      : arrow.open({ ...options, path: to }, context);
+      ? hub.open({ ...options, repo, private: true }, context, layout)
+      : arrow.open({ ...options, path: to }, context, layout);
   },
 });

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { ClipFormat } from '../core/clip-format.js';
 import type { Component } from '../core/component.js';
+import type { Layout } from '../core/layout.js';
 import type { SinkOptions, SinkSpec } from '../core/sink.js';
 import { folderStore } from '../io/folder-store.js';
 import { folderOptions } from './options.js';
@@ -16,7 +17,7 @@ export const perClipOptions = {
 
 interface PerClipSpec<Options, Input, Entry> extends Component<Options, Input> {
   needs: NonNullable<SinkSpec<Options & SinkOptions>['needs']>;
-  format(options: Options): ClipFormat<Entry> | Promise<ClipFormat<Entry>>;
+  format(options: Options, layout: Layout): ClipFormat<Entry> | Promise<ClipFormat<Entry>>;
 }
 
 export function defineClipSink<Options extends { path: string; overwrite: boolean }, Input, Entry>({
@@ -25,9 +26,9 @@ export function defineClipSink<Options extends { path: string; overwrite: boolea
 }: PerClipSpec<Options, Input, Entry>): SinkSpec<Options & SinkOptions, Input> {
   return {
     ...spec,
-    open: async (options, context) => ({
+    open: async (options, context, layout) => ({
       store: folderStore(options.path, context),
-      clips: await format(options),
+      clips: await format(options, layout),
       overwrite: options.overwrite,
     }),
   };

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Clip } from '../core/clip.js';
+import { type Clip, PLACE_FIELDS } from '../core/clip.js';
 import { Rejection } from '../core/errors.js';
 import type { Drop } from '../core/reasons.js';
 import { decodeText } from './metadata.js';
@@ -62,7 +62,9 @@ export function namesFor(role: Role, fields: Fields): string[] {
 
 /** The names that the user gave, and so expects the data to have. */
 export const givenNames = ({ fields, meta }: Selection): string[] =>
-  [...Object.values(fields), ...meta].filter((given) => typeof given === 'string');
+  [...Object.values(fields), ...meta.filter((field) => !PLACE_FIELDS.includes(field))].filter(
+    (given) => typeof given === 'string',
+  );
 
 /** Where a name is looked for. WebDataset, and parquet converted from it, keep their metadata under `json`. */
 export const pathsOf = (field: string): string[] => [field, `json.${field}`];

@@ -1,6 +1,7 @@
 import { readdir } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import picomatch from 'picomatch';
+import { PLACE_FIELDS } from '../core/clip.js';
 import type { Context } from '../core/context.js';
 import { Rejection } from '../core/errors.js';
 import type { Source } from '../core/source.js';
@@ -19,14 +20,12 @@ interface Spoken extends Sample {
   place?: [number, number];
 }
 
-const PLACE = ['speaker_index', 'speaker_total'];
-
 /** Reads a folder as the tar of it would be read, except that the folders name the speakers. */
 export async function openFolder(options: FolderOptions, meta: string[], context: Context): Promise<Source> {
   const { fields, match, shardClips } = options;
   const root = await folderAt(options.path, 'path');
   const transcripts = options.transcripts && (await folderAt(options.transcripts, 'transcripts'));
-  const selection = { fields, meta: meta.filter((name) => !PLACE.includes(name)) };
+  const selection = { fields, meta: meta.filter((name) => !PLACE_FIELDS.includes(name)) };
   const format = new SampleFormat('', selection);
   const partOf = (name: string) => format.partOf({ name, type: 'file', offset: 0, size: 0 });
   const pathOf = ({ kind, name }: Part) => join((kind !== 'audio' && transcripts) || root, name);

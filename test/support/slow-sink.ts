@@ -10,8 +10,8 @@ const { spec } = plan.sink;
 const link = pLimit(1);
 plan.sink.spec = {
   ...spec,
-  async open(options, context) {
-    const sink = await spec.open(options, context);
+  async open(options, context, layout) {
+    const sink = await spec.open(options, context, layout);
     const { store } = sink;
     async function stage(path: string, bytes: Uint8Array) {
       await link(() => sleep(bytes.length / 40_000));
