@@ -1,17 +1,14 @@
 #!/usr/bin/env node
 import { readFileSync } from 'node:fs';
 import { Command, CommanderError, InvalidArgumentError } from 'commander';
+import { positiveInteger, repeatable } from './arguments.js';
 import type { CheckFlags } from './check.js';
 import { EXIT } from './exit.js';
 import type { ReportFlags } from './report.js';
 import type { RunFlags } from './run.js';
+import { declareSubmit } from './submit-command.js';
 
 const { version, description } = JSON.parse(readFileSync(new URL('../../../package.json', import.meta.url), 'utf8'));
-
-function positiveInteger(text: string): number {
-  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('It must be a whole number above 0.');
-  return Number(text);
-}
 
 function port(text: string): number {
   if (!/^\d+$/.test(text) || Number(text) > 65535) throw new InvalidArgumentError('It must be from 0 to 65535.');
@@ -29,10 +26,7 @@ const pipelineCommand = (name: string) =>
   program
     .command(name)
     .argument('<file>', 'a pipeline file, or the name of one that ships with wavemill')
-    .option('--set <name=value>', "override one of the pipeline's vars; repeatable", (set, all: string[] = []) => [
-      ...all,
-      set,
-    ]);
+    .option('--set <name=value>', "override one of the pipeline's vars; repeatable", repeatable);
 
 // Each command loads its own code, which keeps --help and check quick.
 pipelineCommand('run')
@@ -57,6 +51,8 @@ pipelineCommand('finalize')
 pipelineCommand('check')
   .description('validate a pipeline, resolve its inputs and print the plan; write nothing')
   .action(async (file: string, flags: CheckFlags) => (await import('./check.js')).check(file, flags));
+
+declareSubmit(pipelineCommand('submit'));
 
 program
   .command('verify')

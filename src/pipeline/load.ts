@@ -111,8 +111,8 @@ function misspeltSections(data: Record<string, unknown>): Problem[] {
   return problems.filter(({ path }) => path.length === 1);
 }
 
-/** Reads and checks a pipeline file, given by path or by the name of a shipped one. */
-export async function loadPipeline(given: string, sets: string[] = []): Promise<Plan> {
+/** Reads a pipeline file, given by path or by the name of a shipped one. */
+export async function readPipeline(given: string): Promise<{ file: string; text: string }> {
   const file = findFile(given);
   const bytes = await buffer(createReadStream(file, { end: LIMITS.pipelineBytes })).catch((error) => {
     throw new UsageError(`${file}: cannot be read: ${messageOf(error)}`);
@@ -120,5 +120,11 @@ export async function loadPipeline(given: string, sets: string[] = []): Promise<
   if (bytes.length > LIMITS.pipelineBytes) {
     throw new UsageError(`${file}: a pipeline file may be at most ${LIMITS.pipelineBytes / 2 ** 20} MiB`);
   }
-  return parsePipeline(new TextDecoder().decode(bytes), file, sets);
+  return { file, text: new TextDecoder().decode(bytes) };
+}
+
+/** Reads and checks a pipeline file, given by path or by the name of a shipped one. */
+export async function loadPipeline(given: string, sets: string[] = []): Promise<Plan> {
+  const { file, text } = await readPipeline(given);
+  return parsePipeline(text, file, sets);
 }
