@@ -34,7 +34,7 @@ th, td { padding: 4px 12px 4px 0; vertical-align: top } th:last-child, td:last-c
 td { border-top: 1px solid var(--line); unicode-bidi: plaintext; overflow-wrap: break-word; max-width: 560px }
 td p { margin: 0 }
 .number { text-align: right; white-space: nowrap } .wide { width: 36% } .name { max-width: 170px }
-.list { white-space: nowrap; color: var(--soft) } .prose { min-width: 260px }
+.list { white-space: nowrap; color: var(--soft) } .prose { min-width: 260px } .number + .prose { padding-left: 20px }
 .bar { margin-top: 5px; min-width: 48px } .bar i { display: block; height: 9px; min-width: 1px; border-radius: 2px;
   background: var(--accent) }
 </style>`;

@@ -37,7 +37,7 @@ export function codebookTable({ rows: { codes } }: Report): Content {
   return table(
     'Codebook usage',
     `Of codes 0 to ${formatCount(codes.size - 1)}, commonest first`,
-    [['Book'], ['', 'wide'], ...['Used', 'Perplexity', 'Top'].map((title): Heading => [title, 'number'])],
+    [['Book'], ['', 'wide'], ...['Used', 'Perplexity', 'Top code'].map((title): Heading => [title, 'number'])],
     codes.books.map(({ profile, used, perplexity, topShare }, book) => [
       book,
       profileChart(profile),

@@ -27,7 +27,10 @@ export function histogramsOf({ duration, text, lengths }: RowSummary) {
   return [
     ...(duration ? [{ title: 'Duration', unit: 'seconds', histogram: duration }] : []),
     ...(text ? [{ title: 'Transcript', unit: 'characters', histogram: text }] : []),
-    ...lengths.map((histogram) => ({ title: histogram.columns.join(', '), unit: 'length', histogram })),
+    ...lengths.map((histogram) => {
+      const title = histogram.columns.join(', ');
+      return { title, unit: title === 'codes' ? 'frames' : 'length', histogram };
+    }),
   ];
 }
 
