@@ -39,6 +39,8 @@ function checkOptions(submit: Command, runOptions: string[], { to }: SubmitFlags
   // Only the name is repeated, since a value may be a secret.
   if (unknown[0]) submit.error(`error: \`wavemill run\` has no option ${unknown[0].split('=')[0]}`);
   if (operands.length > 0) submit.error('error: too many arguments. Put a --set value with * or spaces in quotes');
+  if (run.getOptionValue('redo'))
+    submit.error('error: run `wavemill finalize --redo` once, then submit without --redo');
   const barred = NOT_PASSED.find((name) => run.getOptionValueSource(name) === 'cli');
   if (barred) submit.error(`error: --${barred} cannot be given after --`);
 }

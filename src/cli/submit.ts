@@ -32,10 +32,7 @@ function jobOf(file: string, runOptions: string[], flags: SubmitFlags): Job {
     cpus: flags.cpus ?? CPUS_PER_GPU * Math.max(1, gpus),
     gpus,
     gigabytes: flags.memory,
-    ...hideSecrets(
-      [...sets, '--shard=auto', `--device=${device}`, ...runOptions],
-      [...sets, ...runOptions.filter((option) => option === '--redo')],
-    ),
+    ...hideSecrets([...sets, '--shard=auto', `--device=${device}`, ...runOptions], sets),
   };
 }
 

@@ -13,7 +13,7 @@ const SLURM = ['emilia-mimi', '--to', 'slurm', '--tasks', '4'];
 const FULL = [
   ...[...SLURM, '--parallel', '2', '--gpus', '2', '--memory', '32', '--logs', '100% logs', '--name', 'My Job!'],
   ...['--set', `input=${SIGNED}`, '--set', `output=${AWKWARD}`, '--sbatch=--comment=a $b', '--finalize-sbatch=-pcpu'],
-  ...['--', '--redo', '--metrics-port', '9464'],
+  ...['--', '--metrics-port', '9464'],
 ];
 
 test('submits an array and a job that waits for it, and --dry-run prints a script that does the same', async () => {
@@ -28,8 +28,8 @@ test('submits an array and a job that waits for it, and --dry-run prints a scrip
   assert.ok(existsSync(join(cwd, '100% logs')));
   assert.deepEqual(finalize!.args.slice(-3), ['--comment=a $b', '-pcpu', '--dependency=afterany:41']);
   assert.doesNotMatch(finalize!.args.join(), /gres|array/);
-  assert.match(array!.input, / run \/.*--shard=auto --device=cuda --redo --metrics-port 9464\n$/);
-  assert.match(finalize!.input, / finalize \/.*' --redo\n$/);
+  assert.match(array!.input, / run \/.*--shard=auto --device=cuda --metrics-port 9464\n$/);
+  assert.match(finalize!.input, / finalize \/.*'\n$/);
   for (const { args, input, env } of calls()) {
     assert.doesNotMatch(args + input, /s3cr3t/);
     assert.equal(env.WAVEMILL_ARGUMENT_1, `--set=input=${SIGNED}`);
@@ -70,7 +70,7 @@ test('finds mistakes before anything is submitted', async () => {
     [['--image', 'x'], /--image does not apply to --to slurm/],
     [['--sbatch', 'gpu'], /one option at a time/],
     [['--', '--metric-port=1'], /has no option --metric-port$/m],
-    [['--', '--limit', '5'], /--limit cannot be given/],
+    [['--', '--redo'], /finalize --redo` once/],
   ];
   for (const [args, message] of cases) {
     const { code, stderr, calls } = await submitTo('sbatch', [...SLURM, ...args]);
