@@ -1,52 +1,41 @@
-import { log } from '../io/terminal.js';
-import type { Progress, Snapshot } from '../runtime/progress.js';
-import { formatCount, formatSeconds } from './output.js';
+import { log, printable } from '../io/terminal.js';
+import type { Metrics } from '../runtime/metrics.js';
+import type { Progress } from '../runtime/progress.js';
+import { progressFrame, progressLine } from './frame.js';
 
-const BAR_WIDTH = 16;
-
-function describe({ counts, shards, timesRealTime, fraction, secondsLeft }: Snapshot): string[] {
-  return [
-    `${Math.floor(fraction * 100)}%`,
-    `${shards.done}/${shards.total} shards${shards.failed > 0 ? ` (${shards.failed} failed)` : ''}`,
-    `${formatCount(counts.read)} rows${counts.rejected > 0 ? ` (${formatCount(counts.rejected)} rejected)` : ''}`,
-    `${formatSeconds(counts.audioSeconds)} audio`,
-    `${formatCount(timesRealTime)}x real time`,
-    ...(secondsLeft === undefined ? [] : [`${formatSeconds(secondsLeft)} left`]),
-  ];
-}
-
-/** Progress on stderr: one line that redraws itself on a terminal, and a plain line every ten seconds elsewhere. */
+/** Progress on stderr: a block that redraws itself on a terminal, and a plain line every ten seconds elsewhere. */
 export class Display {
   private readonly live = process.stderr.isTTY && process.env.TERM !== 'dumb';
   private timer?: NodeJS.Timeout;
+  private shown: string[] = [];
 
   readonly log = (message: string): void => {
-    this.erase();
+    this.draw([]);
     log(message);
   };
 
-  readonly start = (progress: Progress): void => {
-    this.timer = setInterval(() => this.show(progress.snapshot()), this.live ? 250 : 10_000);
+  readonly start = (progress: Progress, metrics: Metrics): void => {
+    const show = () => {
+      const [snapshot, load] = [progress.snapshot(), metrics.line?.recent()];
+      const { columns, rows } = process.stderr;
+      if (this.live) this.draw(progressFrame(snapshot, load, (columns || 80) - 1, (rows || 24) - 1));
+      else log(`${new Date().toISOString()} ${progressLine(snapshot, load)}`);
+    };
+    this.timer = setInterval(show, this.live ? 500 : 10_000);
   };
 
   stop(): void {
-    this.erase();
+    this.draw([]);
     clearInterval(this.timer);
-    this.timer = undefined;
   }
 
-  private show(snapshot: Snapshot): void {
-    if (!this.live) {
-      log(`${new Date().toISOString()} ${describe(snapshot).join(', ')}`);
-      return;
-    }
-    const text = describe(snapshot).join('  ');
-    const room = (process.stderr.columns || 80) - 1;
-    const bar = '█'.repeat(Math.floor(snapshot.fraction * BAR_WIDTH)).padEnd(BAR_WIDTH, '░');
-    process.stderr.write(`\r${text.length + BAR_WIDTH < room ? `${bar} ${text}` : text.slice(0, room)}\x1b[K`);
-  }
-
-  private erase(): void {
-    if (this.live && this.timer) process.stderr.write('\r\x1b[K');
+  private draw(lines: string[]): void {
+    if (this.shown.length + lines.length === 0) return;
+    // A terminal that was made narrower has folded the lines that it shows.
+    const columns = process.stderr.columns || 80;
+    const height = this.shown.reduce((sum, line) => sum + Math.max(1, Math.ceil(line.length / columns)), 0);
+    const text = lines.map((line) => `${printable(line)}\x1b[K\n`).join('');
+    process.stderr.write(`\r${height > 0 ? `\x1b[${height}A` : ''}${text}\x1b[J`);
+    this.shown = lines;
   }
 }

@@ -37,6 +37,8 @@ pipelineCommand('run')
   .option(...REDO)
   .option('--metrics-port <port>', 'serve Prometheus metrics at /metrics', port)
   .option('--metrics-host <host>', 'the address to serve them on', '127.0.0.1')
+  .option('--push-gateway <url>', 'push the metrics to a Prometheus Pushgateway')
+  .option('--run-name <name>', "the metrics' `run` label; by default the output's name")
   .option('--json', 'print a summary object to stdout')
   .action(async (file: string, flags: RunFlags) => (await import('./run.js')).run(file, flags));
 

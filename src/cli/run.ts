@@ -2,23 +2,25 @@ import { messageOf } from '../core/errors.js';
 import { log } from '../io/terminal.js';
 import { loadPipeline } from '../pipeline/load.js';
 import { PARTIAL_SPLIT } from '../runtime/card.js';
-import { Metrics } from '../runtime/metrics.js';
 import type { Plan } from '../runtime/plan.js';
 import { type RunOptions, runPlan, type Summary } from '../runtime/run.js';
 import { parseTask } from '../runtime/task.js';
 import { Display } from './display.js';
 import { EXIT } from './exit.js';
+import { describeBottleneck } from './frame.js';
 import { formatCount, formatCounts, formatSeconds, printJson, reportError } from './output.js';
+import { type MetricsFlags, withMetrics } from './watch.js';
 
-export interface RunFlags {
+/** Seconds. */
+const TOO_SHORT_TO_TUNE = 3;
+
+export interface RunFlags extends MetricsFlags {
   set?: string[];
   device: string;
   limit?: number;
   redo?: boolean;
   shard?: string;
   finalize?: boolean;
-  metricsPort?: number;
-  metricsHost: string;
   json?: boolean;
 }
 
@@ -47,6 +49,7 @@ export function reportSummary(summary: Summary): number {
   const { status, output, seconds, timesRealTime } = summary;
   if (summary.read > 0) log(formatCounts(summary));
   if (status === 'failed') return reportError(summary.error);
+  if (summary.bottleneck && seconds >= TOO_SHORT_TO_TUNE) log(describeBottleneck(summary.bottleneck));
   if (status === 'interrupted') {
     log('Interrupted. The same command goes on from here');
     return EXIT.interrupted;
@@ -67,12 +70,9 @@ export async function run(file: string, flags: RunFlags): Promise<void> {
   const { device, limit, redo, finalize } = flags;
   const task = flags.shard === undefined ? undefined : parseTask(flags.shard);
   const plan = await loadPipeline(file, flags.set);
-  const metrics = new Metrics();
-  const server =
-    flags.metricsPort === undefined ? undefined : await metrics.serve(flags.metricsHost, flags.metricsPort);
-  if (server) log(`Metrics: ${server.url}`);
-  const summary = await runInTerminal(plan, { device, limit, redo, task, finalize, metrics });
-  server?.close();
+  const summary = await withMetrics(plan, task?.index ?? 0, flags, (metrics) =>
+    runInTerminal(plan, { device, limit, redo, task, finalize, metrics }),
+  );
   process.exitCode = reportSummary(summary);
   if (flags.json) printJson({ ...summary, error: summary.error === undefined ? undefined : messageOf(summary.error) });
 }

@@ -1,4 +1,5 @@
-export type RetryCause = 'network' | 'stalled' | 'throttled' | 'server' | 'expired';
+export const RETRY_CAUSES = ['network', 'stalled', 'throttled', 'server', 'expired'] as const;
+export type RetryCause = (typeof RETRY_CAUSES)[number];
 
 /** What the runtime lends to a component on the main thread. */
 export interface Context {
@@ -6,8 +7,8 @@ export interface Context {
   signal: AbortSignal;
   /** Tells the user something, in one line. */
   log(message: string): void;
-  /** Counts a request that is about to be tried again. */
-  retried(cause: RetryCause): void;
+  /** Counts a request that is about to be tried again, after a pause of `seconds`. */
+  retried(cause: RetryCause, seconds: number): void;
 }
 
 export interface Device {

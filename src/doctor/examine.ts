@@ -1,7 +1,7 @@
-import { availableParallelism } from 'node:os';
 import type { Context } from '../core/context.js';
 import { messageOf } from '../core/errors.js';
 import { probe, resolveDevices } from '../models/devices.js';
+import { resources } from '../runtime/resources.js';
 import { checkCuda } from './cuda.js';
 import { type Finding, fails, outputOf, works } from './finding.js';
 import { checkHub } from './hub.js';
@@ -9,7 +9,7 @@ import { checkWebGpu } from './webgpu.js';
 
 async function checkCpu(): Promise<Finding> {
   const { failure } = await probe('cpu', [0]);
-  if (failure === undefined) return works('cpu', `ONNX Runtime runs, on ${availableParallelism()} cores`);
+  if (failure === undefined) return works('cpu', `ONNX Runtime runs, on ${resources().cpus} cores`);
   const remedy = 'Install wavemill again on this machine. On Linux it needs glibc, so Alpine will not do.';
   return fails('cpu', `ONNX Runtime does not run: ${failure}`, remedy);
 }

@@ -110,7 +110,7 @@ export class Retries {
       throw new Unavailable(redact(`${label}: ${message}${asked}; gave up after try ${failures}. ${remedy}`));
     }
 
-    context.retried(kind);
+    context.retried(kind, scaled(seconds) / 1000);
     // Many readers meet the same outage, and one line speaks for all. Only a very long wait is always told.
     const news = performance.now() >= origin.quietUntil || seconds > ALWAYS_TOLD_SECONDS;
     if ((seconds >= LONG_WAIT_SECONDS || kind === 'stalled') && news) {

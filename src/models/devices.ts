@@ -11,7 +11,7 @@ export interface DeviceRequest {
   indices?: number[];
 }
 
-/** The devices that worked, and why the next one did not. */
+/** The devices that worked, and why the first of the others did not. */
 export interface Probe {
   indices: number[];
   failure?: string;
@@ -69,14 +69,43 @@ export function probe(provider: Device['provider'], indices: number[] = []): Pro
   });
 }
 
+/** How many GPUs CUDA_VISIBLE_DEVICES lists, if it is set. CUDA reads it up to the first entry that names none. */
+function listedGpus(): number | undefined {
+  const entries = process.env.CUDA_VISIBLE_DEVICES?.split(',');
+  const end = entries?.findIndex((entry) => !/^\s*(\d+|GPU-|MIG-)/.test(entry));
+  return end === -1 ? entries?.length : end;
+}
+
+/** Every CUDA device that works. A probe ends at the first that does not, so those after it get another. */
+export async function probeCuda(expected: number, log: (message: string) => void, run = probe): Promise<Probe> {
+  const first = await run('cuda');
+  const indices = [...first.indices];
+  const failures = new Map(indices.length < expected ? [[indices.length, first.failure]] : []);
+  const rest = Array.from({ length: expected }, (_, index) => index).slice(indices.length + 1);
+  for (const [i, found] of (await Promise.all(rest.map((index) => run('cuda', [index])))).entries()) {
+    if (found.indices.length > 0) indices.push(rest[i]!);
+    else failures.set(rest[i]!, found.failure);
+  }
+  for (const [index, failure] of indices.length > 0 ? failures : []) log(`not using cuda:${index}: ${failure}`);
+  return { ...first, indices };
+}
+
+const nvidiaCount = (files: string[]) => files.filter((file) => NVIDIA_FILE.test(file)).length;
+
 /** Picks the best devices, given the machine's GPU device files. Without any it starts nothing. */
 export async function chooseDevices(files: string[], log: (message: string) => void): Promise<Device[]> {
-  if (files.some((file) => NVIDIA_FILE.test(file))) {
-    const { indices, failure } = await probe('cuda');
+  const present = nvidiaCount(files);
+  const listed = listedGpus() ?? present;
+  if (present > 0 && listed > 0) {
+    const { indices, failure } = await probeCuda(listed, log);
     if (indices.length > 0) return indices.map((index) => ({ provider: 'cuda', index }));
     log(`not using CUDA: ${failure}. ${REMEDIES.cuda}`);
   }
   if (files.length === 0) return [CPU];
+  if (listed < present) {
+    log('not using WebGPU: it could take a GPU that CUDA_VISIBLE_DEVICES hides. `--device webgpu` allows that.');
+    return [CPU];
+  }
   // WebGPU takes a software adapter when it finds no other, and that is far slower than the CPU provider.
   const { indices, hardware, failure } = await probe('webgpu', [0]);
   if (indices.length > 0 && hardware) return [WEBGPU];
@@ -90,7 +119,10 @@ export async function resolveDevices(request: string, log: (message: string) => 
   setRuntimeEnvironment();
   if (provider === 'cpu') return [CPU];
   if (provider === 'auto') return chooseDevices(gpuFiles(), log);
-  const found = await probe(provider, provider === 'webgpu' ? [0] : indices);
+  const found =
+    provider === 'cuda' && !indices
+      ? await probeCuda(listedGpus() ?? nvidiaCount(gpuFiles()), log)
+      : await probe(provider, indices ?? [0]);
   if (found.indices.length < (indices?.length ?? 1)) {
     const which = indices ? ` (GPU ${indices[found.indices.length]})` : '';
     throw new RunError(`--device ${request} cannot be used${which}: ${found.failure}. ${REMEDIES[provider]}`);

@@ -14,7 +14,7 @@ let handle = async (setup: unknown): Promise<unknown> => {
 
 process.on('message', async ({ message }: { message: unknown }) => {
   const answer: Answer = await handle(message).then(
-    (value) => ({ value }),
+    (value) => ({ value, residentBytes: process.memoryUsage.rss() }),
     (error) => ({ failure: messageOf(error) }),
   );
   process.send!(answer);

@@ -8,7 +8,12 @@ import { RunError } from '../core/errors.js';
 /** The default export of a hosted module. Everything that it takes and gives is plain data. */
 export type Hosted<Setup, Input, Output> = (setup: Setup) => Promise<(input: Input) => Promise<Output>>;
 
-export type Answer = { value: unknown } | { failure: string };
+export type Answer = { value: unknown; residentBytes: number } | { failure: string };
+
+let residentBytes = 0;
+
+/** The resident memory of the processes that this thread has started, as of their last answers. */
+export const hostedBytes = (): number => residentBytes;
 
 /** Opens `module` in a new process, which ends when this thread does and never keeps it alive. */
 export async function host<Setup, Input, Output>(
@@ -39,6 +44,7 @@ export async function host<Setup, Input, Output>(
     die(signal === 'SIGKILL' ? 'killed, perhaps for lack of memory' : (signal ?? `exit status ${code}`)),
   );
 
+  let ownBytes = 0;
   async function ask(message: unknown): Promise<unknown> {
     for (const handle of [child, child.channel, stderr]) handle?.ref();
     const answer = await new Promise<Answer>((resolve) => {
@@ -49,6 +55,8 @@ export async function host<Setup, Input, Output>(
     });
     for (const handle of [child, child.channel, stderr]) handle?.unref();
     if ('failure' in answer) throw new RunError(answer.failure);
+    residentBytes += answer.residentBytes - ownBytes;
+    ownBytes = answer.residentBytes;
     return answer.value;
   }
 

@@ -1,4 +1,4 @@
-import type { Clip } from '../core/clip.js';
+import type { Clip, Value } from '../core/clip.js';
 import type { Device } from '../core/context.js';
 import { messageOf, Rejection, RunError } from '../core/errors.js';
 import { type Drop, FILTER_REASONS, REJECT_REASONS } from '../core/reasons.js';
@@ -17,6 +17,8 @@ export interface Tally {
   stage: string;
   passed: number;
   audioSeconds: number;
+  /** Of the audio and the added columns, in the clips that passed. */
+  bytes: number;
   busySeconds: number;
 }
 
@@ -35,6 +37,15 @@ export interface Guard {
 export type Chain = (clips: Clip[], guard?: Guard) => Promise<ChainResult>;
 
 export const isDrop = (outcome: Clip | StageDrop): outcome is StageDrop => 'reason' in outcome;
+
+function arrayBytes(value: Value | undefined): number {
+  if (typeof value !== 'object' || value === null) return 0;
+  if (Array.isArray(value)) return value.reduce((sum, row) => sum + arrayBytes(row), 0);
+  return ('data' in value ? value.data : value).byteLength ?? 0;
+}
+
+const bytesOf = ({ encoded, audio, columns }: Clip) =>
+  [encoded, audio?.samples, ...Object.values(columns)].reduce<number>((sum, value) => sum + arrayBytes(value), 0);
 
 function failure(label: string, what: string, error: unknown): RunError {
   return new RunError(`Stage ${label} failed ${what}: ${messageOf(error)}`, { cause: error });
@@ -97,6 +108,7 @@ export async function openChain(steps: Step[], device: Device): Promise<Chain> {
         stage: label,
         passed: live.length,
         audioSeconds,
+        bytes: live.reduce((sum, [, clip]) => sum + bytesOf(clip), 0),
         busySeconds: (performance.now() - start) / 1000,
       });
     }

@@ -81,22 +81,27 @@ export interface Window<T> {
   weight(item: T): number;
   /** No further item is taken while those weigh this much. */
   budget: number;
+  /** Hears how near the window is to the nearer of its two bounds, from 0 to 1. */
+  onFill?(fill: number): void;
 }
 
 /** Works on several items at once, and yields the results in the items' order. */
 export async function* mapInOrder<In, Out>(
   source: AsyncIterable<In>,
-  { most, weight, budget }: Window<In>,
+  { most, weight, budget, onFill }: Window<In>,
   work: (item: In) => Promise<Out>,
 ): AsyncGenerator<Out> {
   const weights: number[] = [];
   let stopped = false;
   let wake: (() => void) | undefined;
+  const total = () => weights.reduce((sum, one) => sum + one, 0);
+  const report = () => onFill?.(Math.min(1, Math.max(weights.length / most, total() / budget)));
   async function* admitted(): AsyncGenerator<In> {
     for await (const item of source) {
       weights.push(weight(item));
+      report();
       yield item;
-      while (!stopped && weights.reduce((sum, one) => sum + one, 0) >= budget) {
+      while (!stopped && total() >= budget) {
         await new Promise<void>((resolve) => {
           wake = resolve;
         });
@@ -106,6 +111,7 @@ export async function* mapInOrder<In, Out>(
   try {
     for await (const result of through(admitted(), (items) => items.map((item) => _(work(item))).parallel(most))) {
       weights.shift();
+      report();
       wake?.();
       yield result;
     }

@@ -30,18 +30,24 @@ export async function* iterateFlow(flow: Flow, options: IterateOptions): AsyncGe
     const { stages, facts } = await prepareStages(flow, session.context);
     options.onPrepared(facts);
     const progress = new Progress(source.shards, []);
+    session.metrics.progress = progress;
     const failures: string[] = [];
     const rows = processRows(source, planSegments(stages, devices, flow.runtime.workers), {
       shards: source.shards.map((_, index) => ({ index })),
       readers: flow.runtime.readers ?? 1,
       limit: options.limit ?? Infinity,
+      consumer: 'program',
       keepAudio: true,
       metrics: session.metrics,
+      log: session.log,
       signal: session.stop.signal,
       onFailure: (_, { message }) => failures.push(message),
     });
     for await (const row of rows) {
-      if ('end' in row) continue;
+      if ('end' in row) {
+        progress.endShard(row.shard);
+        continue;
+      }
       progress.count(row);
       if (row.clip) yield row.clip;
       if (!row.drop) continue;

@@ -1,82 +1,104 @@
-import pLimit, { type LimitFunction } from 'p-limit';
-import { Piscina } from 'piscina';
 import type { Clip } from '../core/clip.js';
 import type { Device } from '../core/context.js';
-import { messageOf, RunError } from '../core/errors.js';
-import type { ChainResult, Step } from './chain.js';
-import { type StageDrop, sampleBuffers } from './row.js';
-import { Watchdog } from './watchdog.js';
-import type { Reply, Task, WorkerSetup } from './worker.js';
+import { RunError } from '../core/errors.js';
+import type { ChainResult } from './chain.js';
+import type { Occupation } from './station.js';
+import { Thread } from './thread.js';
+import type { WorkerSetup } from './worker.js';
 
-/** Workers that run one chain of stages, fed from one queue. */
+export interface PoolWatcher {
+  onOccupation(occupation: Omit<Occupation, 'blocked'>): void;
+  /** The encoders' processes have grown or shrunk by so many bytes. */
+  onEncoderMemory(gain: number): void;
+  onRetire(device: Device, failure: string): void;
+}
+
+export interface Trip extends ChainResult {
+  device: Device;
+  seconds: number;
+}
+
+/** Workers that run one chain of stages, fed from one queue. A GPU that fails leaves its batch to the others. */
 export class Pool {
-  private readonly workers: Piscina[];
-  private readonly idle: Piscina[];
-  private readonly queue: LimitFunction;
-  private closed = false;
+  private readonly threads: Thread[];
+  private readonly live: Set<Thread>;
+  /** The last is used first, so that no more threads start than the work needs. */
+  private readonly idle: Thread[];
+  private loading = 0;
+  private readonly waiting: ((thread: Thread) => void)[] = [];
 
-  /** Starts one worker per entry of `devices`. */
+  /** Has one worker per entry of `devices`. */
   constructor(
-    private readonly steps: Step[],
+    setup: Omit<WorkerSetup, 'device'>,
     devices: Device[],
-    keepAudio: boolean,
+    private readonly watcher: PoolWatcher,
   ) {
-    this.workers = devices.map((device) =>
-      new Piscina({
-        filename: new URL('./worker.js', import.meta.url).href,
-        workerData: { steps, device, keepAudio } satisfies WorkerSetup,
-        minThreads: 1,
-        maxThreads: 1,
-        atomics: 'disabled',
-        recordTiming: false,
-        // A worker that dies between tasks is replaced, and has lost nothing.
-      }).on('error', () => {}),
-    );
-    this.idle = [...this.workers];
-    this.queue = pLimit(devices.length);
+    this.threads = devices.map((device) => new Thread({ ...setup, device }));
+    this.live = new Set(this.threads);
+    this.idle = this.threads.toReversed();
   }
 
-  run(clips: Clip[]): Promise<ChainResult> {
-    return this.queue(async () => {
-      const worker = this.idle.pop()!;
-      return this.attempt(worker, clips, false).finally(() => this.idle.push(worker));
-    });
+  async run(clips: Clip[], handedOver = false): Promise<Trip> {
+    const thread = await this.take(handedOver);
+    const { device } = thread.setup;
+    const replaceable = () => device.provider !== 'cpu' && this.live.size > 1;
+    try {
+      if (!thread.started) await this.load(thread);
+      const start = performance.now();
+      const reply = await thread.run(clips, replaceable());
+      if (!('failure' in reply)) {
+        const { encoderBytes, ...result } = reply;
+        this.noteMemory(thread, encoderBytes);
+        return { ...result, device, seconds: (performance.now() - start) / 1000 };
+      }
+      // Were the batch at fault, it would fail on each GPU in turn, and the last of them ends the run.
+      if (!reply.clips || !replaceable()) throw new RunError(reply.failure);
+      this.live.delete(thread);
+      this.noteMemory(thread, 0);
+      this.watcher.onRetire(device, reply.failure);
+      thread.close().catch(() => {});
+      return this.run(reply.clips, true);
+    } finally {
+      this.release(thread);
+    }
   }
 
   async close(): Promise<void> {
-    this.closed = true;
-    await Promise.all(this.workers.map((worker) => worker.destroy()));
+    await Promise.all(this.threads.map((thread) => thread.close()));
+    for (const thread of this.threads) this.noteMemory(thread, 0);
   }
 
-  /** A crash is tried once more, as it may not be the clip's fault. A hang or second crash in a decoder costs the clip. */
-  private async attempt(worker: Piscina, clips: Clip[], crashedBefore: boolean): Promise<ChainResult> {
-    if (this.closed) throw new RunError('The workers have been stopped');
-    const watchdog = new Watchdog();
-    const hang = new AbortController();
-    const timer = watchdog.watch(() => hang.abort(watchdog.place));
-    const transferList = sampleBuffers(clips);
-    let reply: Reply;
-    try {
-      reply = await worker
-        .run({ clips, watchdog: watchdog.memory } satisfies Task, { transferList, signal: hang.signal })
-        .finally(() => clearInterval(timer));
-    } catch (error) {
-      const hung = hang.signal.aborted;
-      const place: Watchdog['place'] = hung ? hang.signal.reason : watchdog.place;
-      const intact = transferList.length === 0;
-      if (intact && !hung && !crashedBefore) return this.attempt(worker, clips, true);
-      if (!intact || !place) {
-        const stages = this.steps.map(({ label }) => label).join(', ');
-        throw new RunError(`The worker for ${stages} died: ${messageOf(error)}. Run the same command to go on`);
-      }
-      const stage = this.steps[place.step]!.label;
-      const drop: StageDrop = hung
-        ? { stage, reason: 'timeout', detail: `no result after ${place.seconds} s` }
-        : { stage, reason: 'crashed', detail: messageOf(error) };
-      const rest = await this.attempt(worker, clips.toSpliced(place.clip, 1), false);
-      return { ...rest, outcomes: rest.outcomes.toSpliced(place.clip, 0, drop) };
+  /** Rows leave in order, so a batch that was handed over is holding up the others, and goes `first`. */
+  private async take(first: boolean): Promise<Thread> {
+    const thread = this.idle.pop();
+    this.report();
+    return thread ?? new Promise((wake) => (first ? this.waiting.unshift(wake) : this.waiting.push(wake)));
+  }
+
+  /** An empty batch opens the stages, which is no measure of their pace. If it fails, so will the next. */
+  private async load(thread: Thread): Promise<void> {
+    this.loading++;
+    this.report();
+    await thread.run([], false).finally(() => this.loading--);
+    this.report();
+  }
+
+  private release(thread: Thread): void {
+    if (this.live.has(thread)) {
+      const wake = this.waiting.shift();
+      if (wake) wake(thread);
+      else this.idle.push(thread);
     }
-    if ('failure' in reply) throw new RunError(reply.failure);
-    return reply;
+    this.report();
+  }
+
+  private report(): void {
+    const { live, idle, loading } = this;
+    this.watcher.onOccupation({ workers: live.size, loading, working: live.size - idle.length - loading });
+  }
+
+  private noteMemory(thread: Thread, bytes: number): void {
+    this.watcher.onEncoderMemory(bytes - thread.encoderBytes);
+    thread.encoderBytes = bytes;
   }
 }

@@ -1,15 +1,23 @@
 import type { Source } from '../core/source.js';
+import { Line } from './line.js';
 import type { Metrics } from './metrics.js';
 import { type Reading, readShards } from './read.js';
+import { type Consumer, segmentStation, sinkStation, sourceStation } from './remedies.js';
 import type { Item, Row } from './row.js';
-import { runSegment, type Segment } from './segments.js';
+import { runSegment } from './run-segment.js';
+import type { Segment } from './segments.js';
+import type { Station } from './station.js';
 
 export interface Processing extends Omit<Reading, 'onRow'> {
+  consumer: Consumer;
   /** Whether the consumer needs the audio. If not, it stays in the workers. */
   keepAudio: boolean;
+  /** Columns that the consumer has no use for. They stay in the last workers. */
+  unusedColumns?: string[];
   metrics: Metrics;
   /** Sees the rows before the stages do. */
   recognise?(items: AsyncIterable<Item>): AsyncIterable<Item>;
+  log(message: string): void;
 }
 
 export function countOutcome(metrics: Metrics, stage: 'source' | 'sink', { clip, drop }: Row): void {
@@ -17,11 +25,38 @@ export function countOutcome(metrics: Metrics, stage: 'source' | 'sink', { clip,
   else if (drop?.stage === stage) metrics.dropped(stage, drop.reason);
 }
 
+/** The source is busy while the next station waits for a row, and blocked while none is wanted. */
+async function* fromSource(items: AsyncIterable<Item>, station: Station, metrics: Metrics): AsyncGenerator<Item> {
+  const latency = metrics.latency.labels('source');
+  let asked = performance.now();
+  station.set({ working: 1, blocked: true });
+  for await (const item of items) {
+    latency.observe((performance.now() - asked) / 1000);
+    station.set({ working: 0 });
+    yield item;
+    station.set({ working: 1 });
+    asked = performance.now();
+  }
+  station.set({ working: 0, blocked: false });
+}
+
+/** The sink is busy while it takes no row, and from the last row until the run ends. */
+async function* toSink(items: AsyncIterable<Item>, station: Station): AsyncGenerator<Item> {
+  for await (const item of items) {
+    station.set({ working: 1 });
+    yield item;
+    station.set({ working: 0 });
+  }
+  station.set({ working: 1 });
+}
+
 /** The rows of some shards, each after all the stages. */
 export function processRows(source: Source, segments: Segment[], processing: Processing): AsyncIterable<Item> {
-  const { shards, keepAudio, metrics, signal } = processing;
+  const { shards, consumer, keepAudio, unusedColumns = [], metrics, signal, log } = processing;
+  metrics.line = new Line([sourceStation(processing), ...segments.map(segmentStation), sinkStation(consumer)]);
+  const { stations } = metrics.line;
   const offsets = new Map(shards.map(({ index, offset = 0 }) => [index, offset]));
-  let items: AsyncIterable<Item> = readShards(source, {
+  const read = readShards(source, {
     ...processing,
     onRow(row) {
       countOutcome(metrics, 'source', row);
@@ -31,9 +66,11 @@ export function processRows(source: Source, segments: Segment[], processing: Pro
       offsets.set(row.shard, row.offset);
     },
   });
-  items = processing.recognise?.(items) ?? items;
-  for (const segment of segments) {
-    items = runSegment(items, segment, { keepAudio: keepAudio || segment !== segments.at(-1), metrics, signal });
+  let items = fromSource(processing.recognise?.(read) ?? read, stations[0]!, metrics);
+  for (const [i, segment] of segments.entries()) {
+    const last = i === segments.length - 1;
+    const leftovers = { audio: last && !keepAudio, columns: last ? unusedColumns : [] };
+    items = runSegment(items, segment, { leftovers, station: stations[i + 1]!, metrics, signal, log });
   }
-  return items;
+  return toSink(items, stations.at(-1)!);
 }

@@ -24,7 +24,10 @@ export class Progress {
   readonly failures: { shard: string; error: string }[] = [];
   /** The first dropped row of each reason in this attempt, to explain a failure by. */
   private readonly examples = new Map<string, string>();
+  /** Each shard's share of the input, how much of the shard is behind us, and the sum of their products. */
+  private readonly weights: number[];
   private readonly fractions: number[];
+  private behind = 0;
   private readonly done = new Set<number>();
   private readonly start: { time: number; audioSeconds: number; fraction: number };
 
@@ -33,6 +36,10 @@ export class Progress {
     records: PartRecord[][],
   ) {
     this.counts = sumCounts(records.flat().map(({ counts }) => counts));
+    const known = shards.flatMap(({ size }) => size ?? []);
+    const typical = known.reduce((sum, size) => sum + size, 0) / known.length || 1;
+    const all = shards.reduce((sum, { size }) => sum + (size || typical), 0);
+    this.weights = shards.map(({ size }) => (size || typical) / all);
     this.fractions = shards.map(() => 0);
     for (const [shard, own] of records.entries()) {
       if (own.at(-1)?.last) this.endShard(shard);
@@ -56,7 +63,7 @@ export class Progress {
 
   endShard(shard: number): void {
     this.done.add(shard);
-    this.fractions[shard] = 1;
+    this.reach(shard, 1);
   }
 
   snapshot(): Snapshot {
@@ -98,17 +105,15 @@ export class Progress {
 
   private advance(shard: number, offset: number): void {
     const { size } = this.shards[shard]!;
-    if (size) this.fractions[shard] = Math.min(1, offset / size);
+    if (size) this.reach(shard, Math.min(1, offset / size));
+  }
+
+  private reach(shard: number, fraction: number): void {
+    this.behind += (fraction - this.fractions[shard]!) * this.weights[shard]!;
+    this.fractions[shard] = fraction;
   }
 
   private get fraction(): number {
-    const known = this.shards.flatMap(({ size }) => size ?? []);
-    const typical = known.reduce((sum, size) => sum + size, 0) / known.length || 1;
-    let [behind, all] = [0, 0];
-    for (const [i, { size }] of this.shards.entries()) {
-      behind += (size || typical) * this.fractions[i]!;
-      all += size || typical;
-    }
-    return behind / all;
+    return this.done.size === this.shards.length ? 1 : Math.min(1, this.behind);
   }
 }

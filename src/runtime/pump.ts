@@ -36,12 +36,16 @@ function missingRows(pumping: Pumping, shelver: Shelver): AsyncIterable<Item> {
     readers: limit < Infinity ? 1 : (plan.runtime.readers ?? source.readers ?? READERS),
     limit: limit - progress.counts.read,
     keepAudio: plan.columns.some(({ name, from }) => from === 'clip' && ['audio', 'sampling_rate'].includes(name)),
+    unusedColumns: Object.entries(plan.layout.columns).flatMap(([name, { intermediate }]) =>
+      intermediate && !plan.columns.some((column) => column.name === name) ? [name] : [],
+    ),
+    consumer: plan.sink.spec.needs ? 'files' : 'tables',
     metrics,
+    log,
     recognise: shelver.recognise?.bind(shelver),
     signal: stop.signal,
     onFailure(index, { message }) {
       progress.failures.push({ shard: source.shards[index]!.name, error: message });
-      metrics.shards.inc({ state: 'failed' });
       log(`Going on without the rest of a shard: ${message}`);
     },
   });
@@ -59,10 +63,7 @@ export async function pump(pumping: Pumping): Promise<void> {
   async function* untilStopped(): AsyncGenerator<Item> {
     try {
       for await (const item of missingRows(pumping, shelver)) {
-        if ('end' in item) {
-          progress.endShard(item.shard);
-          metrics.shards.inc({ state: 'done' });
-        }
+        if ('end' in item) progress.endShard(item.shard);
         yield item;
         stop.signal.throwIfAborted();
       }

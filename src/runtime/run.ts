@@ -4,6 +4,8 @@ import type { Sink } from '../core/sink.js';
 import type { Task } from '../core/store.js';
 import { typeColumns } from './columns.js';
 import type { Ledger } from './ledger.js';
+import type { Load } from './line.js';
+import type { Metrics } from './metrics.js';
 import { openLedger } from './open-ledger.js';
 import { located, type Plan } from './plan.js';
 import { prepareStages } from './prepare.js';
@@ -11,7 +13,7 @@ import { Progress } from './progress.js';
 import { pump } from './pump.js';
 import { RUN_PATH } from './records.js';
 import { listSome } from './resume.js';
-import { planSegments, type Segment } from './segments.js';
+import { describePlace, planSegments, type Segment } from './segments.js';
 import { Session, type SessionOptions } from './session.js';
 import { storedForm } from './stored-form.js';
 import { shareOf } from './task.js';
@@ -27,7 +29,7 @@ export interface RunOptions extends SessionOptions {
   /** Read nothing: publish what the tasks have written, or say what is missing. */
   finalize?: boolean;
   /** Called once, when rows are about to flow. */
-  onStart?(progress: Progress): void;
+  onStart?(progress: Progress, metrics: Metrics): void;
 }
 
 /** The counts are those of the whole output as it is stored, earlier attempts included. */
@@ -42,19 +44,16 @@ export interface Summary extends Counts {
   /** The next two are of this attempt alone. */
   seconds: number;
   timesRealTime: number;
+  /** How each stage spent this attempt, and which one set the pace. Absent if no rows flowed. */
+  stages?: Load['stages'];
+  bottleneck?: Load['bottleneck'];
   error?: unknown;
 }
 
 function describeDevices(segments: Segment[]): string {
-  const places = segments.flatMap(({ steps, devices }) => {
-    const [first] = devices;
-    if (!first) return [];
-    const where =
-      first.provider === 'cpu'
-        ? `cpu (${devices.length} ${devices.length === 1 ? 'worker' : 'workers'})`
-        : `${first.provider}:${devices.map(({ index }) => index).join(',')}`;
-    return [`${where} for ${steps.map(({ label }) => label).join(', ')}`];
-  });
+  const places = segments
+    .filter(({ devices }) => devices.length > 0)
+    .map((segment) => `${describePlace(segment)} for ${segment.steps.map(({ label }) => label).join(', ')}`);
   return `Device: ${places.join('; ') || 'cpu'}`;
 }
 
@@ -122,14 +121,14 @@ export async function runPlan(plan: Plan, options: RunOptions = {}): Promise<Sum
       source.shards,
       ledger.inputs.map(({ records }) => records),
     );
-    for (const [state, shards] of Object.entries(progress.snapshot().shards)) metrics.shards.set({ state }, shards);
+    metrics.progress = progress;
     if (before.read > 0 && !finalize) log(`${summary.output} accounts for ${before.read} rows already`);
     if (finalize && !ledger.finished) throw incomplete(ledger);
 
     if (!ledger.finished && progress.counts.read < limit) {
       const segments = planSegments(stages, devices, plan.runtime.workers);
       log(describeDevices(segments));
-      options.onStart?.(progress);
+      options.onStart?.(progress, metrics);
       await pump({ plan, source, segments, ledger, progress, session, limit });
     }
     stop.signal.throwIfAborted();
@@ -154,11 +153,14 @@ export async function runPlan(plan: Plan, options: RunOptions = {}): Promise<Sum
   const seconds = (performance.now() - started) / 1000;
   const inputs = ledger?.inputs ?? [];
   const done = inputs.filter(({ records }) => records.at(-1)?.last).length;
+  const { stages, bottleneck } = metrics.line?.overall() ?? {};
   return {
     ...summary,
     ...counts,
     shards: { total: inputs.length, done, failed: progress?.failures ?? [] },
     seconds,
     timesRealTime: (counts.audioSeconds - before.audioSeconds) / seconds,
+    stages,
+    bottleneck,
   };
 }

@@ -29,13 +29,14 @@ export class Session {
   constructor(private readonly options: SessionOptions) {
     this.metrics = options.metrics ?? new Metrics();
     this.log = options.log ?? (() => {});
-    this.context = this.contextFor(this.stop.signal);
+    this.metrics.begin();
+    this.context = this.contextFor(this.stop.signal, 'source');
     this.onInterrupt(() => this.stop.abort(options.signal?.reason));
   }
 
-  contextFor(signal: AbortSignal): Context {
+  contextFor(signal: AbortSignal, side: 'source' | 'sink' = 'sink'): Context {
     setMaxListeners(0, signal);
-    return { signal, log: this.log, retried: (cause) => this.metrics.retries.inc({ cause }) };
+    return { signal, log: this.log, retried: (cause, seconds) => this.metrics.retried(side, cause, seconds) };
   }
 
   onInterrupt(listener: () => void): void {
@@ -52,7 +53,7 @@ export class Session {
     const { device = 'auto', signal } = this.options;
     signal?.throwIfAborted();
     const needsDevice = stages.some(({ spec }) => spec.runs === 'device');
-    const devices = await resolveDevices(device === 'auto' && !needsDevice ? 'cpu' : device);
+    const devices = await resolveDevices(device === 'auto' && !needsDevice ? 'cpu' : device, this.log);
     const opened = await located(source, () => source.spec.open(source.options, fields, this.context));
     this.onClose(() => opened.close());
     return { source: opened, devices };
@@ -60,6 +61,7 @@ export class Session {
 
   async close(): Promise<void> {
     this.stop.abort();
+    this.metrics.end();
     await Promise.allSettled(this.cleanUps.map(async (cleanUp) => cleanUp()));
   }
 }

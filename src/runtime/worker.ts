@@ -2,36 +2,51 @@ import { Piscina, transferableSymbol, valueSymbol } from 'piscina';
 import type { Clip } from '../core/clip.js';
 import type { Device } from '../core/context.js';
 import { messageOf } from '../core/errors.js';
+import { hostedBytes } from '../models/host.js';
 import { type Chain, type ChainResult, isDrop, openChain, type Step } from './chain.js';
 import { sampleBuffers } from './row.js';
 import { Watchdog } from './watchdog.js';
 
+/** What nothing after a worker's steps needs, and so does not travel back. */
+export interface Leftovers {
+  audio: boolean;
+  columns: string[];
+}
+
 export interface WorkerSetup {
   steps: Step[];
   device: Device;
-  /** Whether anything after these steps needs the audio. */
-  keepAudio: boolean;
+  leftovers: Leftovers;
 }
 
 export interface Task {
   clips: Clip[];
   watchdog: SharedArrayBuffer;
+  /** Keep a copy of the clips, to give back if a stage fails. Made here, it costs the main thread nothing. */
+  backUp: boolean;
 }
 
 /** A stage's error comes back as a value, so that a task which rejects always means a dead worker. */
-export type Reply = ChainResult | { failure: string };
+export type Reply = (ChainResult & { encoderBytes: number }) | { failure: string; clips?: Clip[] };
 
 let chain: Promise<Chain> | undefined;
 
-export default async function work({ clips, watchdog }: Task): Promise<unknown> {
-  const { steps, device, keepAudio } = Piscina.workerData as WorkerSetup;
+const send = (reply: Reply, clips: Clip[]) =>
+  Piscina.move({ [transferableSymbol]: sampleBuffers(clips), [valueSymbol]: reply } as never);
+
+export default async function work({ clips, watchdog, backUp }: Task): Promise<unknown> {
+  const { steps, device, leftovers } = Piscina.workerData as WorkerSetup;
+  const backup = backUp ? structuredClone(clips) : undefined;
   try {
     chain ??= openChain(steps, device);
     const result = await (await chain)(clips, new Watchdog(watchdog));
     const passed = result.outcomes.filter((outcome): outcome is Clip => !isDrop(outcome));
-    for (const clip of keepAudio ? [] : passed) clip.audio = clip.encoded = undefined;
-    return Piscina.move({ [transferableSymbol]: sampleBuffers(passed), [valueSymbol]: result } as never);
+    for (const clip of passed) {
+      if (leftovers.audio) clip.audio = clip.encoded = undefined;
+      for (const name of leftovers.columns) delete clip.columns[name];
+    }
+    return send({ ...result, encoderBytes: hostedBytes() }, passed);
   } catch (error) {
-    return { failure: messageOf(error) } satisfies Reply;
+    return send({ failure: messageOf(error), clips: backup }, backup ?? []);
   }
 }

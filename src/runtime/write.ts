@@ -65,7 +65,8 @@ async function stagePart(part: Part, { ledger, shards, metrics }: Writing): Prom
 export async function writeParts(parts: AsyncIterable<Part>, writing: Writing): Promise<void> {
   const { ledger, partBytes, metrics, stopping } = writing;
   const { quota } = ledger.store;
-  const window = { most: PARTS_AT_ONCE, weight: (part: Part) => part.bytes, budget: partBytes };
+  const onFill = (fill: number) => metrics.queueFill.set({ stage: 'sink' }, fill);
+  const window = { most: PARTS_AT_ONCE, weight: (part: Part) => part.bytes, budget: partBytes, onFill };
   const groups = batch(
     mapInOrder(parts, window, (part) => stagePart(part, writing)),
     {

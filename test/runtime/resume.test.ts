@@ -128,7 +128,7 @@ for (const signal of ['SIGINT', 'SIGTERM'] as const) {
     });
     const first = start(['run', pipelineFile(pipeline), '--json', '--metrics-port', '0']);
     const [url] = await first.says(/http:\S+metrics/);
-    await until(async () => /stage="sink",outcome="passed"/.test(await (await fetch(url)).text()));
+    await until(async () => /stage="sink",outcome="passed".*} [1-9]/.test(await (await fetch(url)).text()));
     assert.match((await runHere(pipeline)).message, /Another wavemill process/);
     first.child.kill(signal);
     const { code, summary } = await first.done;

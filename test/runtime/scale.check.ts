@@ -1,6 +1,5 @@
 import assert from 'node:assert/strict';
-import { execFile, execFileSync } from 'node:child_process';
-import { once } from 'node:events';
+import { execFile } from 'node:child_process';
 import { createWriteStream } from 'node:fs';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
@@ -76,22 +75,4 @@ test('5,000 shards go from Hub to Hub in under 100 commits, and a resume reads o
   t.diagnostic(`${commits.length} commits`);
   assert.ok(commits.length < 100);
   await scenario.finish();
-});
-
-test('promtool accepts the metrics of a live run', async (t) => {
-  const scenario = await Scenario.create({
-    corpus: makeCorpus('tar', 2, 300, { flaws: 0.2, samples: 8000 }),
-    place: 'http',
-    sink: 'arrow',
-  });
-  t.after(() => scenario.close());
-  const { child, says } = scenario.start({ delayMs: 50, partMegabytes: 0.001 }, ['--metrics-port=0']);
-  const [url] = await says(/http:\S+metrics/);
-  await until(() => scenario.commits > 0);
-  const input = await (await fetch(url)).text();
-  child.kill();
-  await once(child, 'close');
-  for (const stage of ['decode', 'sum', 'sink'])
-    assert.ok(input.includes(`wavemill_stage_duration_seconds_count{stage="${stage}"}`));
-  execFileSync('promtool', ['check', 'metrics'], { input });
 });

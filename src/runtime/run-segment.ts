@@ -1,0 +1,121 @@
+import type { Clip } from '../core/clip.js';
+import { type ChainResult, isDrop, openChain } from './chain.js';
+import { batch, mapInOrder } from './flow.js';
+import type { Metrics } from './metrics.js';
+import { Pool } from './pool.js';
+import { dropRow, type Item, type Row } from './row.js';
+import { CPU, deviceName, type Segment } from './segments.js';
+import type { Station } from './station.js';
+import type { Leftovers } from './worker.js';
+
+/** Batches under way per worker. The spare ones keep the others busy while the oldest is slow. */
+const BATCHES_PER_WORKER = 4;
+
+export interface SegmentRun {
+  leftovers: Leftovers;
+  station: Station;
+  metrics: Metrics;
+  signal: AbortSignal;
+  log(message: string): void;
+}
+
+interface Runner {
+  run(clips: Clip[]): Promise<ChainResult>;
+  close?(): Promise<void>;
+}
+
+/** A clip's weight in seconds of audio. Before decoding it is a guess, in which the bytes overrule false metadata. */
+function secondsOf(clip: Clip | undefined): number {
+  const bytes = clip?.encoded?.length ?? 0;
+  return Math.max(0.1, clip?.duration ?? bytes / 8000, bytes / 100_000);
+}
+
+const weightOf = (items: Item[]) => items.reduce((sum, { clip }) => sum + secondsOf(clip), 0);
+
+async function onMainThread({ steps }: Segment, { station }: SegmentRun): Promise<Runner> {
+  const chain = await openChain(steps, CPU);
+  return {
+    run(clips) {
+      station.set({ working: 1 });
+      return chain(clips).finally(() => station.set({ working: 0 }));
+    },
+  };
+}
+
+function inWorkers(
+  { steps, devices, batchSeconds }: Segment,
+  { leftovers, station, metrics, log }: SegmentRun,
+): Runner {
+  for (const device of devices) metrics.workerStarted(deviceName(device));
+  const pool = new Pool({ steps, leftovers }, devices, {
+    onOccupation: (occupation) => station.set(occupation),
+    onEncoderMemory: (gain) => metrics.encoderMemory.inc(gain),
+    onRetire(device, failure) {
+      metrics.workerFailed(deviceName(device));
+      log(`${deviceName(device)} is out of use, and the other GPUs take over its work. ${failure}`);
+    },
+  });
+  return {
+    async run(clips) {
+      const fill = clips.reduce((sum, clip) => sum + secondsOf(clip), 0) / batchSeconds;
+      const { device, seconds, ...result } = await pool.run(clips);
+      const audioSeconds = result.tallies.at(-1)?.audioSeconds ?? 0;
+      metrics.batchDone(deviceName(device), { fill, seconds, audioSeconds });
+      return result;
+    },
+    close: () => pool.close(),
+  };
+}
+
+/** Runs the rows through a segment, in order, with a bounded amount of audio under way. */
+export async function* runSegment(items: AsyncIterable<Item>, segment: Segment, run: SegmentRun): AsyncGenerator<Item> {
+  const { steps, devices, batchSeconds } = segment;
+  const { station, metrics, signal } = run;
+  const pooled = devices.length > 0;
+  const runner = pooled ? inWorkers(segment, run) : await onMainThread(segment, run);
+  const close = () => runner.close?.();
+  signal.addEventListener('abort', close);
+
+  async function work(items: Item[]): Promise<Item[]> {
+    const rows = items.filter((item): item is Row => item.clip !== undefined);
+    if (rows.length === 0) return items;
+    const { outcomes, tallies } = await runner.run(rows.map(({ clip }) => clip!));
+    for (const [i, outcome] of outcomes.entries()) {
+      if (isDrop(outcome)) {
+        dropRow(rows[i]!, outcome);
+        metrics.dropped(outcome.stage, outcome.reason);
+      } else rows[i]!.clip = outcome;
+    }
+    for (const { stage, passed, audioSeconds, bytes, busySeconds } of tallies) {
+      metrics.passed(stage, passed, audioSeconds);
+      metrics.bytes.inc({ stage }, bytes);
+      metrics.latency.observe({ stage }, busySeconds);
+    }
+    station.weigh(tallies.map(({ busySeconds }) => busySeconds));
+    return items;
+  }
+
+  // A long recording takes up a worker's whole share of the budget, but no more: each worker can still have one.
+  const share = BATCHES_PER_WORKER * batchSeconds;
+  const window = {
+    most: pooled ? devices.length * BATCHES_PER_WORKER : 1,
+    weight: (items: Item[]) => Math.min(share, weightOf(items)),
+    budget: share * (devices.length + 1),
+    onFill: (fill: number) => metrics.queueFill.set({ stage: steps[0]!.label }, fill),
+  };
+  try {
+    const batches = batch(items, {
+      weight: ({ clip }) => secondsOf(clip),
+      full: batchSeconds,
+      waitMs: pooled ? 200 : 20,
+    });
+    for await (const done of mapInOrder(batches, window, work)) {
+      station.set({ blocked: true });
+      yield* done;
+      station.set({ blocked: false });
+    }
+  } finally {
+    signal.removeEventListener('abort', close);
+    await close();
+  }
+}
