@@ -38,7 +38,7 @@ function jobOf(file: string, runOptions: string[], flags: SubmitFlags): Job {
 
 async function prepare(given: string, runOptions: string[], flags: SubmitFlags): Promise<Submission> {
   const { file, text } = await readPipeline(given);
-  const { sink, definition } = await parsePipeline(text, file, flags.set);
+  const { sink, layout, definition } = await parsePipeline(text, file, flags.set);
   const job = jobOf(file, runOptions, flags);
   if (flags.to === 'slurm') {
     const { logs = 'logs', sbatch = [], finalizeSbatch = [] } = flags;
@@ -47,7 +47,7 @@ async function prepare(given: string, runOptions: string[], flags: SubmitFlags):
   }
   const { image, namespace, user, env = [], secret: secrets = [], volume: volumes = [] } = flags;
   if (!image) throw new UsageError('--to kubernetes needs --image: build deploy/Dockerfile and push it to a registry');
-  const { store } = await located(sink, () => sink.spec.open(sink.options, plainContext));
+  const { store } = await located(sink, () => sink.spec.open(sink.options, plainContext, layout));
   const pipeline = { text, stages: (definition as { stages?: unknown[] }).stages ?? [], output: store.location };
   return kubernetesSubmission(job, { image, namespace, user, pipeline, env, secrets, volumes });
 }
