@@ -19,6 +19,7 @@ export const REJECT_REASONS = {
   missing_channel: 'The audio lacks the chosen channel',
   too_short: 'The audio is shorter than the model can take',
   too_large: 'The row is past one of the stated limits',
+  model_failed: 'Your own model cannot encode the clip',
   timeout: 'The decoder did not finish in time',
   crashed: 'The decoder brought its worker down',
 } as const;

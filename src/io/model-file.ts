@@ -1,5 +1,5 @@
 import { statSync } from 'node:fs';
-import { basename, dirname } from 'node:path';
+import { basename, dirname, posix } from 'node:path';
 import type { Context } from '../core/context.js';
 import { fetchModel } from './models.js';
 
@@ -10,10 +10,20 @@ export interface ModelFile {
   provenance: Record<string, string>;
 }
 
-/** Finds one file of a model. `given` is the file itself, or the folder or Hub model that holds it as `usualName`. */
-export async function fetchModelFile(given: string, usualName: string, context: Context): Promise<ModelFile> {
-  const isFile = statSync(given, { throwIfNoEntry: false })?.isFile() ?? /\.(json|model)$/i.test(given);
+/**
+ * Finds one file of a model. `given` is the file itself, or the folder or Hub model that holds it as `usualName`.
+ * `companions` reads it for the files that it needs beside it.
+ */
+export async function fetchModelFile(
+  given: string,
+  usualName: string,
+  context: Context,
+  companions?: (path: string) => Promise<string[]>,
+): Promise<ModelFile> {
+  const isFile = statSync(given, { throwIfNoEntry: false })?.isFile() ?? /\.(json|model|onnx)$/i.test(given);
   const [place, name] = isFile ? [`${dirname(given)}/`, basename(given)] : [given, usualName];
-  const { paths, checksum, revision } = await fetchModel(place, [name], context);
+  const alone = await fetchModel(place, [name], context);
+  const others = (await companions?.(alone.paths[name]!))?.map((other) => posix.join(posix.dirname(name), other));
+  const { paths, checksum, revision } = others?.length ? await fetchModel(place, [name, ...others], context) : alone;
   return { path: paths[name]!, checksum, provenance: { model: given, ...(revision && { revision }) } };
 }

@@ -69,9 +69,11 @@ export async function runPasses(passes: Pass[], clips: Float32Array[], channels 
 const OUT_OF_MEMORY =
   /failed to allocate|out.?of.?(device.?)?memory|alloc_failed|allocation_failed|bad_alloc|exceeds the max|larger than the max/i;
 
+export const isOutOfMemory = (error: unknown): boolean => OUT_OF_MEMORY.test(messageOf(error));
+
 /** Half the tile size, if `error` says that memory ran out. Throws any other error, and at the smallest size. */
 export function shrink(rows: number, smallest: number, error: unknown): number {
-  if (!OUT_OF_MEMORY.test(messageOf(error))) throw error;
+  if (!isOutOfMemory(error)) throw error;
   if (rows > smallest) return Math.max(smallest, Math.floor(rows / 2));
   throw new RunError(
     `The device is out of memory even with the smallest batch. Stop what else runs on it, or choose another with --device. ${messageOf(error)}`,

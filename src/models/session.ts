@@ -1,4 +1,4 @@
-import type { InferenceSession } from 'onnxruntime-node';
+import type { InferenceSession, Tensor } from 'onnxruntime-node';
 import type { Device } from '../core/context.js';
 import { setRuntimeEnvironment } from './environment.js';
 import { encodeModel, type Model, type TensorData, typeOf } from './onnx.js';
@@ -11,12 +11,25 @@ export type Session = (feeds: Feeds) => Promise<Record<string, Float32Array>>;
 /** Makes a session of a model, on some device. */
 export type Compile = (model: Model) => Promise<Session>;
 
+export type Tensors = Record<string, { type: Tensor.Type; data: Tensor.DataType; shape: readonly number[] }>;
+
+export interface OpenSession {
+  run: Session;
+  /** Like `run`, for a model whose types and shapes are not ours to choose. */
+  call(feeds: Tensors, wanted?: readonly string[]): Promise<Tensors>;
+  inputs: readonly InferenceSession.ValueMetadata[];
+  outputs: readonly string[];
+}
+
+const mapValues = <From, To>(record: Record<string, From>, change: (value: From) => To): Record<string, To> =>
+  Object.fromEntries(Object.entries(record).map(([name, value]) => [name, change(value)]));
+
 /** Opens a model, given as its bytes or as the path of an .onnx file. */
 export async function openSession(
   model: Uint8Array | string,
   { provider, index }: Device,
   options: InferenceSession.SessionOptions = {},
-): Promise<{ run: Session; inputs: readonly InferenceSession.ValueMetadata[]; outputs: readonly string[] }> {
+): Promise<OpenSession> {
   setRuntimeEnvironment();
   const ort = await import('onnxruntime-node');
   const session = await ort.InferenceSession.create(model as Uint8Array, {
@@ -29,15 +42,15 @@ export async function openSession(
     logSeverityLevel: 4,
     ...options,
   });
-  const run: Session = async (feeds) => {
-    const inputs = Object.entries(feeds).map(([name, { data, shape }]) => [
-      name,
-      new ort.Tensor(typeOf(data), data, shape),
-    ]);
-    const outputs = await session.run(Object.fromEntries(inputs));
-    return Object.fromEntries(Object.entries(outputs).map(([name, { data }]) => [name, data as Float32Array]));
+  const call: OpenSession['call'] = async (feeds, wanted = session.outputNames) => {
+    const inputs = mapValues(feeds, ({ type, data, shape }) => new ort.Tensor(type, data, shape));
+    return mapValues(await session.run(inputs, wanted), ({ type, data, dims }) => ({ type, data, shape: dims }));
   };
-  return { run, inputs: session.inputMetadata, outputs: session.outputNames };
+  const run: Session = async (feeds) => {
+    const results = await call(mapValues(feeds, (feed) => ({ ...feed, type: typeOf(feed.data) })));
+    return mapValues(results, ({ data }) => data as Float32Array);
+  };
+  return { run, call, inputs: session.inputMetadata, outputs: session.outputNames };
 }
 
 export function compileFor(device: Device): Compile {

@@ -19,6 +19,7 @@ import indexText from '../stages/index-text.js';
 import mel from '../stages/mel.js';
 import mimi from '../stages/mimi.js';
 import normalize from '../stages/normalize.js';
+import onnx from '../stages/onnx.js';
 import pad from '../stages/pad.js';
 import resample from '../stages/resample.js';
 import semanticCodes from '../stages/semantic-codes.js';
@@ -56,6 +57,7 @@ export const STAGES = {
   speakerEmbedding,
   mimi,
   snac,
+  onnx,
   emova,
   w2vBert,
   semanticCodes,

@@ -3,6 +3,7 @@ import { execFile } from 'node:child_process';
 import { once } from 'node:events';
 import { readdirSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
+import { type AddressInfo, createServer } from 'node:net';
 import { test } from 'node:test';
 import { setTimeout } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
@@ -57,11 +58,23 @@ test('ends with the worker that started it', { timeout: 20_000, skip: process.pl
 });
 
 for (const ending of ['terminate', 'exit']) {
-  test(`workers encode side by side, survive ${ending} while busy, and leave nothing in the home folder`, async () => {
+  test(`workers encode side by side, survive ${ending} while busy, and report to nobody`, async (t) => {
+    // With its telemetry on, ONNX Runtime stores a device id in the home folder and opens connections.
+    let connections = 0;
+    const proxy = createServer((socket) => {
+      connections++;
+      socket.destroy();
+    }).listen(0, '127.0.0.1');
+    t.after(() => proxy.close());
+    await once(proxy, 'listening');
+    const url = `http://127.0.0.1:${(proxy.address() as AddressInfo).port}`;
     const home = tempFolder();
     const script = fileURLToPath(new URL('workers.js', import.meta.url));
-    const { stdout } = await promisify(execFile)(process.execPath, [script, ending], { env: { HOME: home } });
+    const { stdout } = await promisify(execFile)(process.execPath, [script, ending], {
+      env: { HOME: home, http_proxy: url, https_proxy: url },
+    });
     assert.equal(stdout, 'exact\n');
     assert.deepEqual(readdirSync(home), []);
+    assert.equal(connections, 0);
   });
 }

@@ -9,17 +9,24 @@ import { compileFor } from '../../src/models/session.js';
 import { testContext } from '../support/context.js';
 import { tempFolder } from '../support/files.js';
 import { python } from '../support/python.js';
-import { assertParity, CPU, EXPECTED, type Expected, encoderOf, stageOf, TINY } from './parity.js';
+import {
+  around,
+  assertParity,
+  CPU,
+  EXPECTED,
+  type Expected,
+  encoderOf,
+  KEEP_MEMORY,
+  stageOf,
+  TINY,
+  WEBGPU,
+} from './parity.js';
 
 const REFERENCE = 'test/fixtures/mimi/reference.py';
-const WEBGPU = { provider: 'webgpu', index: 0 } as const;
-/** Spares PyTorch a third of its time, in page faults. */
-const KEEP_MEMORY = { MALLOC_MMAP_MAX_: '0', MALLOC_TRIM_THRESHOLD_: '8000000000' };
 const TEN_MINUTES = 600 * 24_000 + 1;
 
 const reference = async (folder: string, window: 'default' | 'none', lengths: number[]): Promise<Expected[]> =>
   JSON.parse(await python(REFERENCE, ['encode', folder, window, ...lengths.map(String)], KEEP_MEMORY));
-const around = (...edges: number[]) => edges.flatMap((edge) => [edge - 1, edge, edge + 1]);
 
 describe('Mimi against transformers', { concurrency: 2 }, () => {
   const published = async () =>
@@ -38,7 +45,7 @@ describe('Mimi against transformers', { concurrency: 2 }, () => {
     const expected = await reference(model, 'default', [
       1,
       2,
-      ...around(4, 20, 120, 960, 1920, 3840, 23_040),
+      ...around(4, 20, 120, 960, 1920, 3840, 5760, 23_040),
       240_001,
       330_000,
     ]);

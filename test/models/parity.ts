@@ -26,6 +26,10 @@ export interface Expected {
 }
 
 export const CPU: Device = { provider: 'cpu', index: 0 };
+export const WEBGPU = { provider: 'webgpu', index: 0 } as const;
+/** Spares PyTorch a third of its time, in page faults. */
+export const KEEP_MEMORY = { MALLOC_MMAP_MAX_: '0', MALLOC_TRIM_THRESHOLD_: '8000000000' };
+export const around = (...edges: number[]) => edges.flatMap((edge) => [edge - 1, edge, edge + 1]);
 export const TINY = repoPath('test/fixtures/mimi/tiny');
 export const EXPECTED: Record<'default' | 'none', Expected[]> = JSON.parse(
   gunzipSync(readFileSync(repoPath('test/fixtures/mimi/expected.json.gz'))).toString(),
