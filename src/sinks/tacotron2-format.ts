@@ -99,7 +99,8 @@ export function tacotron2Format(options: Tacotron2Options, layout: Layout): Clip
     write(clip, stem) {
       const { symbols, transcripts, speaker_embedding } = clip.columns;
       const mel = clip.columns.mel as Matrix;
-      const texts = typeof transcripts === 'string' ? JSON.parse(transcripts) : [clip.text];
+      const given: string[] = typeof transcripts === 'string' ? JSON.parse(transcripts) : [clip.text];
+      const texts = given.map((text) => text.replaceAll('\r\n', '\n'));
       const files = [
         { path: `${stem}.npz`, bytes: encodeSample({ mel, tokens: symbols as Int32Array[], texts }, compress) },
       ];

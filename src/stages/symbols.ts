@@ -74,7 +74,7 @@ export default defineStage({
     return {
       each(clip) {
         const rows = transcriptsOf(clip, alternatives).flatMap((text) => {
-          const ids = idsOf(symbolsOf(text.trim(), lexicon));
+          const ids = idsOf(symbolsOf(text.trim().replaceAll('\r\n', '\n'), lexicon));
           return ids ? [{ text, ids }] : [];
         });
         if (rows.length === 0)
