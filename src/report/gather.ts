@@ -5,6 +5,7 @@ import { seeded, shuffled } from '../core/random.js';
 import { FILTER_REASONS, outcomeOf, REJECT_REASONS, type Reason } from '../core/reasons.js';
 import type { Store } from '../core/store.js';
 import { CARD_PATH, isPublished } from '../runtime/card.js';
+import { readPublished } from '../runtime/clip-index.js';
 import {
   type Output,
   type PartRecord,
@@ -35,11 +36,16 @@ export interface Report extends Counts {
   location: string;
   format: string;
   complete: boolean;
+  /** Each clip has files of its own, and the data files are their index. */
+  perClip: boolean;
+  /** It may also hold clips of inputs that have changed or gone, which are not described. */
+  hasRetired: boolean;
   shards: { total: number; done: number };
   /** The data files, and how many of them `rows` describes. */
   files: { total: number; bytes: number; chosen: number };
   /** Files that are gone or not as they were written, and so were left out. */
   damaged: string[];
+  /** Rows by split. The records of a per-clip output do not say. */
   splits: Record<string, number>;
   dropped: Dropped[];
   /** Busy seconds, summed over workers, tasks and attempts, in the pipeline's order. */
@@ -109,14 +115,18 @@ export async function gather(store: Store, sampleBytes: number): Promise<Report>
     if (bytes) await scanFile(profile, file.path, bytes);
   }
 
+  const { settings, retired = [] } = output.run;
+  const perClip = settings.clips !== undefined;
   return {
     location: store.location,
-    format: output.run.settings.format,
-    complete: isPublished(await readText(store, CARD_PATH)),
+    format: settings.format,
+    complete: perClip ? (await readPublished(store)).complete : isPublished(await readText(store, CARD_PATH)),
+    perClip,
+    hasRetired: retired.length > 0,
     ...counts,
     shards: { total: inputs.length, done: inputs.filter((own) => own.at(-1)?.last).length },
     files: { total: data.length, bytes: data.reduce((sum, { bytes }) => sum + bytes, 0), chosen: chosen.length },
-    splits: Object.fromEntries(totals(data.map(({ split, rows }) => [split, rows]))),
+    splits: perClip ? {} : Object.fromEntries(totals(data.map(({ split, rows }) => [split, rows]))),
     dropped: await droppedRows(records, counts, read),
     damaged,
     stageSeconds: stageSeconds(output),

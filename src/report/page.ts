@@ -27,7 +27,8 @@ function tiles(report: Report): Content[] {
 
 /** One page without scripts, which loads nothing. `name` is its title. */
 export function renderPage(report: Report, name: string): string {
-  const { location, format, complete, shards, files } = report;
+  const { location, format, complete, perClip, shards, files } = report;
+  const size = perClip ? 'files for each clip' : `${counted(files.total, 'part')}, ${formatBytes(files.bytes)}`;
   const histograms = histogramsOf(report.rows).map(
     ({ title, unit, histogram }) => html`<section><h2>${title} <small>${unit}</small></h2>
       <p>${spread(histogram)}</p>${histogramChart(histogram, `${title}: rows by ${unit}`)}</section>`,
@@ -41,7 +42,7 @@ export function renderPage(report: Report, name: string): string {
 ${STYLE}
 <header>
 <h1>${name}</h1><span class="badge ${complete ? 'good' : 'warn'}">${complete ? 'complete' : 'incomplete'}</span>
-<p>${location} · ${format} · ${counted(files.total, 'part')}, ${formatBytes(files.bytes)} · from ${counted(shards.total, 'input')}</p>
+<p>${location} · ${format} · ${size} · from ${counted(shards.total, 'input')}</p>
 </header>
 ${caveats(report).map((line) => html`<p class="caveat">${line}</p>`)}
 ${row(tiles(report))}

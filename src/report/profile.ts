@@ -14,7 +14,7 @@ export interface RowSummary {
   duration?: Histogram;
   /** Of the transcripts, in characters. */
   text?: Histogram;
-  /** Of the list columns. Those that are alike, such as ids and their mask, share an entry. */
+  /** Of the list columns whose length varies. Those that are alike, such as ids and their mask, share an entry. */
   lengths: (Histogram & { columns: string[] })[];
   speakers: SpeakerSummary;
   codes?: CodeUsage;
@@ -61,7 +61,8 @@ export class Profile {
     for (const [column, distribution] of this.lengths) {
       const histogram = distribution.histogram();
       const key = JSON.stringify(histogram);
-      if (histogram) lengths.set(key, { ...histogram, columns: [...(lengths.get(key)?.columns ?? []), column] });
+      if (!histogram || histogram.min === histogram.max) continue;
+      lengths.set(key, { ...histogram, columns: [...(lengths.get(key)?.columns ?? []), column] });
     }
     return {
       rows: this.rows,

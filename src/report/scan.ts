@@ -1,19 +1,19 @@
 // Feeds the rows of one data file to a profile.
 import { type Data, DataType, type RecordBatch, Vector } from 'apache-arrow';
-import { isMap } from '../core/json.js';
 import { readArrow } from '../formats/arrow.js';
+import type { ClipLine } from '../runtime/clip-index.js';
 import { type Profile, type SampleRow, shortened } from './profile.js';
 
 const LONGEST_CELL = 300;
 const SHOWN_NUMBERS = 4;
-/** The one column that is [codebook][frame]. The other lists of lists have their frames outside. */
+/** What codec stages add: one list, or one for each codebook. */
 const CODES = 'codes';
 
 function shown(cell: unknown): string {
   if (typeof cell === 'number') return String(Number(cell.toFixed(2)));
   if (cell instanceof Uint8Array) return `${cell.length} bytes`;
   if (!(cell instanceof Vector)) {
-    return shortened(typeof cell === 'object' && cell ? JSON.stringify(cell) : String(cell ?? ''), LONGEST_CELL);
+    return shortened(String(cell ?? ''), LONGEST_CELL);
   }
   const inner: unknown = cell.length > 0 ? cell.get(0) : undefined;
   const [shape, list] = inner instanceof Vector ? [`${cell.length} × ${inner.length}`, inner] : [cell.length, cell];
@@ -26,22 +26,21 @@ const showRow = (cells: [string, unknown][]): SampleRow =>
 
 /** Walks Arrow's offsets, which is many times faster than making a vector of each cell. */
 function scanList(profile: Profile, name: string, { length: rows, valueOffsets: outer, children }: Data): void {
-  const lengths = profile.lengthsOf(name);
   const child = children[0]!;
-  const codes = name === CODES ? (DataType.isList(child.type) ? child.children[0] : child) : undefined;
-  const counted = DataType.isInt(codes?.type) ? codes : undefined;
+  const nested = DataType.isList(child.type);
+  const { type, values } = nested ? child.children[0]! : child;
+  const isCodes = name === CODES && DataType.isInt(type);
+  const inner = child.valueOffsets;
+  const lengths = isCodes && nested ? undefined : profile.lengthsOf(name);
+  const firstLengths = nested ? profile.lengthsOf(isCodes ? name : `${name}[0]`) : undefined;
   for (let row = 0; row < rows; row++) {
     const [from, to] = [outer[row], outer[row + 1]];
-    if (!counted || counted === child) {
-      lengths.add(to - from);
-      if (counted) profile.codebooks.add(0, counted.values, from, to);
-      continue;
-    }
-    const inner = child.valueOffsets;
-    lengths.add(to > from ? inner[from + 1] - inner[from] : 0);
-    for (let book = from; book < to; book++) {
-      profile.codebooks.add(book - from, counted.values, inner[book], inner[book + 1]);
-    }
+    lengths?.add(to - from);
+    firstLengths?.add(to > from ? inner[from + 1] - inner[from] : 0);
+    if (!isCodes) continue;
+    if (!nested) profile.codebooks.add(0, values, from, to);
+    else
+      for (let book = from; book < to; book++) profile.codebooks.add(book - from, values, inner[book], inner[book + 1]);
   }
 }
 
@@ -64,10 +63,9 @@ export function* jsonLines<Line>(bytes: Uint8Array): Generator<Line> {
 
 /** The index of a per-clip output. A line without files withdraws a clip. */
 function scanIndex(profile: Profile, bytes: Uint8Array): void {
-  type Line = { id: string; duration: number; entry: unknown; files: { path: string }[] };
-  for (const { id, duration, entry, files } of jsonLines<Line>(bytes)) {
+  for (const { id, text, speaker, duration, split, files } of jsonLines<ClipLine>(bytes)) {
     if (files.length === 0) continue;
-    const row = { id, duration, ...(isMap(entry) ? entry : { entry }) };
+    const row = { id, text, speaker, duration, split };
     profile.add(row, () => showRow([...Object.entries(row), ['files', files.map(({ path }) => path).join(' ')]]));
   }
 }

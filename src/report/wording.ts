@@ -39,12 +39,13 @@ export function caveats(report: Report): string[] {
   const { complete, shards, files, rows, damaged } = report;
   return [
     !complete &&
-      `This output is incomplete: ${formatCount(shards.done)} of ${counted(shards.total, 'input')} are finished, and it is not published.`,
+      `This output is incomplete, and not published. Inputs finished: ${formatCount(shards.done)} of ${formatCount(shards.total)}.`,
     damaged.length > 0 &&
-      `Left out ${counted(damaged.length, 'file')} that are missing or changed, such as ${damaged[0]}. Run wavemill verify.`,
+      `Left out as missing or changed: ${counted(damaged.length, 'file')}, such as ${damaged[0]}. Run wavemill verify.`,
     isSampled(report) &&
       `Histograms, speakers and codebooks come from a sample of ${counted(rows.rows, 'row')}, in ${formatCount(files.chosen)} ` +
         `of the ${formatCount(files.total)} files. The totals are exact. --sample all reads every file.`,
+    report.hasRetired && 'Only the present inputs are described, not clips that the output keeps from earlier ones.',
     rows.speakers.overflowed && 'There are too many speakers to tell apart, so their figures are lower bounds.',
   ].filter((line) => line !== false);
 }

@@ -106,6 +106,8 @@ export class Catalog {
       stem,
       split: clip.split ?? 'train',
       duration: clip.duration ?? 0,
+      text: clip.text,
+      speaker: clip.speaker,
       files: files.map(({ path, bytes }) => ({ path, sha256: digest(bytes) })),
       entry,
     };

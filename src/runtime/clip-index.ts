@@ -14,6 +14,9 @@ export async function readPublished(store: Store): Promise<{ complete: boolean; 
 }
 
 export interface ClipLine extends StoredClip<unknown> {
+  /** These two are for `wavemill report`. */
+  text: string | null;
+  speaker: string | null;
   /** A hash of everything that the source gave for the clip. */
   key: string;
   /** A hash of where it came from, which stays the same when its audio or text is edited. */

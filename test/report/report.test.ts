@@ -63,7 +63,7 @@ test('describes a folder while it is unfinished, complete, sampled and damaged, 
   await runHere(pipeline, { limit: 30 });
   const before = filesIn(path);
   const early = await report(path);
-  for (const text of [early.stdout, early.page]) assert.match(text, /incomplete: 0 of 3 inputs are finished/);
+  for (const text of [early.stdout, early.page]) assert.match(text, /incomplete, .* Inputs finished: 0 of 3/);
   assert.deepEqual(filesIn(path), before);
 
   // Even a page inside the output disturbs nothing.
@@ -82,7 +82,7 @@ test('describes a folder while it is unfinished, complete, sampled and damaged, 
   const [first, second] = readdirSync(join(path, 'train')).filter((name) => name.startsWith('part-'));
   rmSync(join(path, 'train', first!));
   writeFileSync(join(path, 'train', second!), 'overwritten');
-  assert.match((await report(path)).stdout, /Left out 2 files .* Run wavemill verify/);
+  assert.match((await report(path)).stdout, /changed: 2 files, .* Run wavemill verify/);
 });
 
 test('describes a dataset on the Hub, and only reads it', async (t) => {
@@ -127,4 +127,18 @@ test('refuses what is no output, and a page that would replace another kind of f
     assert.equal(code, status);
   }
   assert.deepEqual(readdirSync(cwd), []);
+});
+
+test('describes an output with files for each clip', async () => {
+  const path = tempFolder();
+  const clips = makeCorpus('tar', 2, 6, { samples: 40_000 });
+  const stages = [{ symbols: {} }, { decode: {} }, { resample: { rate: 22050 } }, { mel: {} }];
+  const pipeline = { ...(await codesPipeline(clips, { tacotron2: { path, embeds: 'zeros', tests: 0 } })), stages };
+  await runHere(pipeline, { limit: 3 });
+  assert.equal((await report(path, '--json')).json().complete, false);
+  assert.equal((await runHere(pipeline)).message, '');
+  const { complete, written, rows } = (await report(path, '--json')).json();
+  assert.deepEqual([complete, written, rows.duration?.count, rows.text?.max], [true, 12, 12, 'Row 0'.length]);
+  assert.deepEqual(rows.speakers.top.map(({ name, rows }) => `${name} ${rows}`).sort(), ['s0 6', 's1 6']);
+  for (const { id, speaker, files } of rows.samples) assert.equal(files, `${speaker}/${id}.npz`);
 });

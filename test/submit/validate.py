@@ -1,4 +1,4 @@
-"""Prints, as JSON, the errors of the manifests in a file against the strict schemas of the given Kubernetes versions."""
+"""Prints, as JSON, the errors of the manifests in a file against the strict schemas of some Kubernetes versions."""
 
 import json
 import sys
