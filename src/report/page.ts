@@ -13,7 +13,7 @@ const tile = (label: string, value: string, note: string) =>
 
 function tiles(report: Report): Content[] {
   const { read, written, filtered, rejected, audioSeconds, splits, rows } = report;
-  const share = (count: number) => `${percent(count / (read || 1))} of ${formatCount(read)} read`;
+  const share = (count: number) => `${percent(count / (read || 1))} of ${counted(read, 'row')}`;
   const bySplit = Object.entries(splits).map(([name, count]) => `${formatCount(count)} ${name}`);
   return [
     tile('Audio', formatSeconds(audioSeconds), `${formatSeconds(audioSeconds / (written || 1))} a row`),
@@ -46,8 +46,7 @@ ${STYLE}
 </header>
 ${caveats(report).map((line) => html`<p class="caveat">${line}</p>`)}
 ${row(tiles(report))}
-${row(histograms)}
-${row(speakerTable(report), codebookTable(report), stageTable(report))}
+<div class="row grid">${[histograms, speakerTable(report), codebookTable(report), stageTable(report)]}</div>
 ${row(droppedTable(report))}
 ${row(sampleTable(report))}
 </html>

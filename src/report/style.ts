@@ -21,10 +21,12 @@ header p { flex-basis: 100% }
   color: var(--ink) }
 .row { display: flex; flex-wrap: wrap; gap: 12px; margin: 4px 0 12px }
 .row:empty { display: none }
+.grid { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(350px, 100%), 1fr)) }
 section { flex: 1 1 330px; min-width: 0; padding: 14px 16px; border: 1px solid var(--line); border-radius: 8px;
   background: var(--card); overflow-x: auto }
-.tile { flex-basis: 140px } .tile b { display: block; font-size: 24px } .tile p { margin: 0 }
-svg { display: block; width: 100%; max-width: 560px }
+.tile { flex-basis: 150px; min-width: min-content } .tile b { display: block; font-size: 24px; white-space: nowrap }
+.tile p { margin: 0 }
+svg { display: block; width: 100%; max-height: 200px }
 svg text { fill: var(--soft); font-size: 10px } svg path { stroke: var(--line) }
 svg rect { fill: var(--accent) } svg .open { opacity: .45 }
 .profile { height: 18px; min-width: 56px } .profile path { fill: var(--accent); stroke: none }

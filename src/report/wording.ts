@@ -7,8 +7,10 @@ import type { RowSummary } from './profile.js';
 export const figure = (value: number): string =>
   value.toLocaleString('en-US', { maximumFractionDigits: value < 1 ? 2 : value < 100 ? 1 : 0 });
 
-export const percent = (share: number): string =>
-  share > 0 && share < 0.001 ? '<0.1%' : `${(share * 100).toFixed(1)}%`;
+export function percent(share: number): string {
+  if (share > 0 && share < 0.001) return '<0.1%';
+  return share > 0.999 && share < 1 ? '>99.9%' : `${(share * 100).toFixed(1)}%`;
+}
 
 export const counted = (count: number, noun: string): string =>
   `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
