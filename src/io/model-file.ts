@@ -1,7 +1,10 @@
 import { statSync } from 'node:fs';
 import { basename, dirname, posix } from 'node:path';
 import type { Context } from '../core/context.js';
+import { RunError } from '../core/errors.js';
+import { absolute } from './local-file.js';
 import { fetchModel } from './models.js';
+import { redact } from './redact.js';
 
 export interface ModelFile {
   path: string;
@@ -20,8 +23,10 @@ export async function fetchModelFile(
   context: Context,
   companions?: (path: string) => Promise<string[]>,
 ): Promise<ModelFile> {
-  const isFile = statSync(given, { throwIfNoEntry: false })?.isFile() ?? /\.(json|model|onnx)$/i.test(given);
-  const [place, name] = isFile ? [`${dirname(given)}/`, basename(given)] : [given, usualName];
+  const local = absolute(given);
+  const found = statSync(local, { throwIfNoEntry: false });
+  if (!found && /\.(json|model|onnx)$/i.test(given)) throw new RunError(redact(`${given}: no such file`));
+  const [place, name] = found?.isFile() ? [dirname(local), basename(local)] : [given, usualName];
   const alone = await fetchModel(place, [name], context);
   const others = (await companions?.(alone.paths[name]!))?.map((other) => posix.join(posix.dirname(name), other));
   const { paths, checksum, revision } = others?.length ? await fetchModel(place, [name, ...others], context) : alone;

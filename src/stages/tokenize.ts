@@ -51,8 +51,10 @@ const loaded = new WeakMap<Assets, Tokenizer>();
 function markerIds(tokenizer: Tokenizer, chosen: Options, name: 'bos' | 'eos'): number[] {
   const given = chosen[name];
   if (given === undefined) return name === 'bos' ? tokenizer.before : tokenizer.after;
-  if (given === false) return [];
-  const id = typeof given === 'number' ? given : tokenizer.idOf(given);
+  // A var whose default is a spelling hands on `false` and ids as text.
+  const text = String(given);
+  if (text === 'false') return [];
+  const id = /^\d+$/.test(text) ? Number(text) : tokenizer.idOf(text);
   if (id !== undefined && id < tokenizer.vocabulary) return [id];
   throw new OptionError(`\`${given}\` is not among the ${tokenizer.vocabulary} tokens of ${chosen.tokenizer}`, [name]);
 }

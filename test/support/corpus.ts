@@ -9,11 +9,13 @@ export const RATE = 8000;
 export const SUM_STAGE = repoPath('dist/test/support/stages/sum.js');
 export const FRAGILE_STAGE = repoPath('dist/test/support/stages/fragile.js');
 
-export function wavOf(samples: Int16Array): Buffer {
+export function wavOf(samples: Int16Array, rate = RATE, channels = 1): Buffer {
   const header = Buffer.from('RIFF....WAVEfmt \x10\0\0\0\x01\0\x01\0........\x02\0\x10\0data....', 'latin1');
   header.writeUInt32LE(36 + samples.byteLength, 4);
-  header.writeUInt32LE(RATE, 24);
-  header.writeUInt32LE(RATE * 2, 28);
+  header.writeUInt16LE(channels, 22);
+  header.writeUInt32LE(rate, 24);
+  header.writeUInt32LE(rate * channels * 2, 28);
+  header.writeUInt16LE(channels * 2, 32);
   header.writeUInt32LE(samples.byteLength, 40);
   return Buffer.concat([header, new Uint8Array(samples.buffer)]);
 }

@@ -1,8 +1,8 @@
 import type { Clip, NumberArray } from '../../src/core/clip.js';
 import type { Facts, StageSpec } from '../../src/core/stage.js';
-import tokenize from '../../src/stages/tokenize.js';
 import { isDrop, openChain } from '../../src/runtime/chain.js';
 import type { StageDrop } from '../../src/runtime/row.js';
+import tokenize from '../../src/stages/tokenize.js';
 import { testContext } from '../support/context.js';
 import { repoPath } from '../support/files.js';
 

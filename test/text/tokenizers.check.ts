@@ -12,7 +12,9 @@ import { fixture, idsOf } from './support.js';
 
 const LANGUAGES = 'eng deu_1996 fra spa rus tur vie arb hin tha cmn_hans jpn kor'.split(' ');
 const ODDITIES = [
-  ..."'s|'LL|'ſ|....|****|1984|3.14|🙂|👩‍👩‍👧|e\u0301|ﬁ|ＡＢ１|İ|ß|  |\t|\r\n|\n\n|\0|\x85|\xa0|\u3000|\ufeff|\ufffd|▁|𠮷".split('|'),
+  ..."'s|'LL|'ſ|....|****|1984|3.14|🙂|👩‍👩‍👧|e\u0301|ﬁ|ＡＢ１|İ|ß|  |\t|\r\n|\n\n|\0|\x85|\xa0|\u3000|\ufeff|\ufffd|▁|𠮷".split(
+    '|',
+  ),
   ...['<|im_end|>', '<|end_of_text|>', '[SEP]', '<think>'],
 ];
 
