@@ -4,6 +4,7 @@ import { hasText, undecodable } from './bytes.js';
 import { decodeFlac } from './flac.js';
 import { findMp3, scanMp3 } from './mp3-frames.js';
 import { decodeOgg } from './ogg.js';
+import { isSegmentFile } from './segment.js';
 import { skipId3v2 } from './tags.js';
 import { decodeWav } from './wav.js';
 
@@ -12,8 +13,6 @@ const FAILED_DOWNLOAD = 'not audio; a download may have failed';
 
 /** What else turns up in place of audio, by the file's first bytes read as Latin-1. */
 const OTHER_CONTENT: [RegExp, string][] = [
-  [/^.{4}ftyp/s, `m4a (MP4) ${CONVERT}`],
-  [/^.E\xdf\xa3/, `webm (Matroska) ${CONVERT}`],
   [/^\xff[\xf0\xf1\xf8\xf9]/, `AAC ${CONVERT}`],
   [/^\xff[\xe2\xe3\xf2\xf3\xfa\xfb][\0-\v]/, `free-format mp3 ${CONVERT}`],
   [/^FORM.{4}AIF/s, `AIFF ${CONVERT}`],
@@ -41,10 +40,15 @@ export async function decodeAudio(encoded: Uint8Array, channel?: number): Promis
   const bytes = file.subarray(tagsEnd);
   if (bytes.length === 0) throw new Rejection('empty_audio', 'the file has a tag but no audio');
 
+  if (channel !== undefined && isSegmentFile(bytes)) {
+    throw new Rejection('missing_channel', 'a segment is mono once it is cut; give `channel` to the source instead');
+  }
   const opening = bytes.toString('latin1', 0, 64);
   if (/^(RIFF|RIFX|RF64|BW64).{4}WAVE/s.test(opening)) return decodeWav(bytes, channel);
   if (hasText(bytes, 0, 'fLaC')) return decodeFlac(bytes, channel);
   if (hasText(bytes, 0, 'OggS')) return decodeOgg(bytes, channel);
+  if (hasText(bytes, 4, 'ftyp')) return (await import('./ffmpeg.js')).decodeMp4(bytes, channel);
+  if (hasText(bytes, 0, '\x1aE\xdf\xa3')) return (await import('./ffmpeg.js')).decodeWebm(bytes, channel);
   const other = OTHER_CONTENT.find(([pattern]) => pattern.test(opening));
   if (other) throw undecodable(other[1]);
 

@@ -6,12 +6,16 @@ export const LIMITS = {
   entryBytes: 1536 * MiB,
   /** One JSON or text file inside a shard. */
   jsonBytes: 16 * MiB,
+  /** A list that is read whole: InstructS2S's pairs, or the segments of a YODAS2 tar. */
+  listBytes: 256 * MiB,
   /** The columns read from one parquet row group, uncompressed. */
   rowGroupBytes: 768 * MiB,
   /** One transcript that is tokenized, in UTF-16 code units. */
   textLength: 1_000_000,
   /** Characters in the transcripts of one clip that `symbols` takes. */
   symbolText: 100_000,
+  /** The float samples of all channels of a file that ffmpeg decodes. */
+  ffmpegBytes: 2000 * MiB,
   channels: 64,
   minSampleRate: 1000,
   maxSampleRate: 768_000,
@@ -23,3 +27,6 @@ export const LIMITS = {
   /** Input files after braces and globs are expanded. */
   inputFiles: 100_000,
 } as const;
+
+/** How long a file may take to decode. Opus at 6 kbit/s has the most work per byte, and needs about a tenth of this. */
+export const decodeSeconds = (bytes: number): number => 20 + bytes / 50_000;

@@ -1,6 +1,6 @@
 import type { Context } from '../core/context.js';
 import { RunError } from '../core/errors.js';
-import type { Answer } from './http.js';
+import type { Answer, Resource } from './http.js';
 import type { Found } from './input-file.js';
 import { expandBraces } from './patterns.js';
 import { keepSecret, redact } from './redact.js';
@@ -41,6 +41,12 @@ function remedy(url: URL, { status, code }: Answer): string {
   return 'Check the credentials. The `headers` option sends them, as in { Authorization: { env: MY_TOKEN } }.';
 }
 
+export function resourceAt(text: string, headers: Record<string, string>): Resource {
+  const url = parseUrl(text);
+  const credentials = { ...takeLogin(url), ...headers };
+  return { url, label: url.origin + url.pathname, credentials, remedy: (answer) => remedy(url, answer) };
+}
+
 /** Finds the files behind the URLs of one listing. */
 export class HttpInputs {
   /** Why files could not be sized. They are listed all the same, and get another chance when they are read. */
@@ -54,19 +60,15 @@ export class HttpInputs {
 
   find(location: string, signal: AbortSignal): Found[] {
     return expandBraces(location, redact(location)).map((text) => {
-      const url = parseUrl(text);
-      const credentials = { ...takeLogin(url), ...this.headers };
-      const label = url.origin + url.pathname;
+      const resource = resourceAt(text, this.headers);
+      const { url } = resource;
       // An escaped slash stays escaped, or a name could climb out of its folder.
       const segments = url.pathname.split('/').map((part) => (/%2f|%5c/i.test(part) ? part : decoded(part)));
       return {
         key: url.href,
         segments: segments.filter(Boolean),
         open: async () => {
-          const file = new RemoteFile(
-            { url, label, credentials, remedy: (answer) => remedy(url, answer) },
-            this.context,
-          );
+          const file = new RemoteFile(resource, this.context);
           await this.probe(file, url.origin, signal);
           return file.input();
         },

@@ -1,8 +1,11 @@
 import { RunError, ShardError } from '../core/errors.js';
 import { LIMITS } from '../core/limits.js';
 import type { Shard } from '../core/source.js';
+import type { Place } from './place.js';
 
 export interface InputFile extends Shard {
+  /** Where it is, so that files beside it can be found. */
+  place: Place;
   /** The bytes from `offset` to the end of the file. Throws rather than end early. */
   stream(offset: number, signal: AbortSignal): AsyncIterable<Uint8Array>;
   /** Exactly the bytes from `start` up to, but not including, `end`, in a buffer of their own. */

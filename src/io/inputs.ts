@@ -43,7 +43,7 @@ export interface InputOptions {
   headers?: Record<string, { env: string }>;
 }
 
-function headerValues(headers: InputOptions['headers'] = {}): Record<string, string> {
+export function headerValues(headers: InputOptions['headers'] = {}): Record<string, string> {
   const values = Object.entries(headers).map(([name, { env }]) => {
     const value = process.env[env]?.trim();
     if (!value || /[^\t\x20-\x7e]/.test(value)) {

@@ -35,6 +35,7 @@ function localFile(path: string, listed: Stats): Omit<InputFile, 'name'> {
   }
 
   return {
+    place: path,
     size,
     version,
     async *stream(offset, signal) {

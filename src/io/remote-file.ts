@@ -47,6 +47,7 @@ export class RemoteFile {
   /** The file as it is known now. */
   input(): Omit<InputFile, 'name'> {
     return {
+      place: this.resource,
       size: this.size,
       version: this.pinned?.version ?? this.validators.etag ?? this.validators['last-modified'] ?? null,
       stream: (offset, signal) => this.asShard(offset, undefined, signal),

@@ -7,9 +7,13 @@ import hub from '../sinks/hub.js';
 import parquetSink from '../sinks/parquet.js';
 import tacotron2 from '../sinks/tacotron2.js';
 import folder from '../sources/folder.js';
+import instructs2s from '../sources/instructs2s.js';
+import librispeech from '../sources/librispeech.js';
+import manifest from '../sources/manifest.js';
 import parquet from '../sources/parquet.js';
 import shards from '../sources/shards.js';
 import webdataset from '../sources/webdataset.js';
+import yodas2 from '../sources/yodas2.js';
 import conditioning from '../stages/conditioning.js';
 import csm from '../stages/csm.js';
 import decode from '../stages/decode.js';
@@ -38,7 +42,11 @@ export const SOURCES = {
   webdataset,
   parquet,
   shards,
+  manifest,
   folder,
+  librispeech,
+  instructs2s,
+  yodas2,
 } satisfies Record<string, SourceSpec>;
 export const STAGES = {
   filter,

@@ -39,11 +39,15 @@ export interface Row {
   names(): string[];
   /** `values` with each number as the string that the file spells it with, where parsing may have lost digits. */
   spelled?(): Values;
+  /** Where the source has usual names of its own. */
+  usual?: UsualNames;
 }
 
 export type Verdict = { clip: Clip } | { id: string; drop: Drop; path?: string };
 
-const USUAL_NAMES: Record<Role, string[]> = {
+export type UsualNames = Record<Role, string[]>;
+
+const USUAL_NAMES: UsualNames = {
   id: ['id', '_id', '__key__'],
   audio: ['mp3', 'audio', 'flac', 'wav', 'ogg', 'opus'],
   text: ['text', 'txt'],
@@ -54,9 +58,9 @@ const USUAL_NAMES: Record<Role, string[]> = {
 export const ROLES = Object.keys(USUAL_NAMES) as Role[];
 
 /** The names that may hold a role's value, best first. */
-export function namesFor(role: Role, fields: Fields): string[] {
+export function namesFor(role: Role, fields: Fields, usual = USUAL_NAMES): string[] {
   const mapped = fields[role];
-  if (mapped === undefined) return USUAL_NAMES[role];
+  if (mapped === undefined) return usual[role];
   return mapped === null ? [] : [mapped];
 }
 
@@ -97,8 +101,8 @@ export function listNames(names: string[]): string {
   return shown.join(', ') + (names.length > shown.length ? ` and ${names.length - shown.length} more` : '') || 'none';
 }
 
-function stringOf(row: Row, role: Role, fields: Fields): string | null | undefined {
-  const names = namesFor(role, fields);
+export function stringOf(row: Row, role: Role, fields: Fields): string | null | undefined {
+  const names = namesFor(role, fields, row.usual);
   const value = lookUp(row.values, names);
   if (value === null || value === undefined) return value;
   if (value instanceof Uint8Array) return decodeText(value, `the ${role}`);
@@ -112,10 +116,15 @@ function stringOf(row: Row, role: Role, fields: Fields): string | null | undefin
   );
 }
 
-/** Anything but a plausible number counts as unknown, since decoding finds the true length anyway. */
-function durationOf(row: Row, fields: Fields): number | null {
-  const value = lookUp(row.values, namesFor('duration', fields));
-  const seconds = typeof value === 'string' && value.trim() !== '' ? Number(value) : value;
+/** A time in seconds, or as `[HH:]MM:SS[.mmm]`. Null for anything else. */
+export function secondsOf(value: unknown): number | null {
+  let seconds = value;
+  if (typeof value === 'string' && value.trim() !== '') {
+    const clock = /^\s*\d+(:[0-5]\d){1,2}([.,]\d+)?\s*$/.test(value);
+    seconds = clock
+      ? value.split(':').reduce((sum, part) => sum * 60 + Number(part.replace(',', '.')), 0)
+      : Number(value);
+  }
   return typeof seconds === 'number' && Number.isFinite(seconds) && seconds >= 0 ? seconds : null;
 }
 
@@ -146,12 +155,13 @@ export function clipOf(row: Row, { fields, meta }: Selection): Verdict {
     if (text === undefined) {
       throw new Rejection(
         'missing_text',
-        `no field named ${namesFor('text', fields).join(' or ')}; the row has: ${listNames(row.names())}. ` +
+        `no field named ${namesFor('text', fields, row.usual).slice(0, 4).join(' or ')}; the row has: ${listNames(row.names())}. ` +
           'Name the transcript with `fields: { text: NAME }`, or set `fields: { text: null }` if there is none',
       );
     }
     const speaker = stringOf(row, 'speaker', fields) ?? null;
-    const duration = durationOf(row, fields);
+    // An implausible duration counts as unknown, since decoding finds the true length anyway.
+    const duration = secondsOf(lookUp(row.values, namesFor('duration', fields, row.usual)));
     return { clip: { id, shard: row.shard, text, speaker, duration, meta: metaOf(row, meta), columns: {} } };
   } catch (error) {
     return rejected(id, error);

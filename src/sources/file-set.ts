@@ -2,9 +2,12 @@
 import { createHash } from 'node:crypto';
 import { stat } from 'node:fs/promises';
 import { crc32 } from 'node:zlib';
-import { RunError } from '../core/errors.js';
+import type { Clip } from '../core/clip.js';
+import { Rejection, RunError } from '../core/errors.js';
+import { LIMITS } from '../core/limits.js';
 import type { Shard, Source } from '../core/source.js';
-import type { Verdict } from './fields.js';
+import { readWhole } from '../io/local-file.js';
+import { rejected, type Verdict } from './fields.js';
 import { readAhead } from './read-ahead.js';
 
 /** What one row is made from. Plain JSON, all of which counts towards its shard's version. */
@@ -72,4 +75,16 @@ export async function openFileSet<Item extends Sample>(set: FileSet<Item>, signa
     },
     close: async () => {},
   };
+}
+
+/** Gives a clip the file at its path. */
+export async function withAudio(clip: Clip & { path: string }): Promise<Verdict> {
+  const { id, path } = clip;
+  try {
+    const encoded = await readWhole(path, LIMITS.entryBytes);
+    if (typeof encoded === 'string') throw new Rejection('missing_audio', `${path} ${encoded}`);
+    return { clip: { ...clip, encoded } };
+  } catch (error) {
+    return { ...rejected(id, error), path };
+  }
 }

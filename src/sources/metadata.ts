@@ -4,11 +4,11 @@ const utf8 = new TextDecoder('utf-8', { fatal: true });
 const utf16 = new TextDecoder('utf-16le', { fatal: true });
 
 /** UTF-8, or the UTF-16 that Windows writes, without its byte order mark. `what` names the text in an error. */
-export function decodeText(bytes: Uint8Array, what: string): string {
+export function decodeText(bytes: Uint8Array, what: string, remedy = 'Convert it, for example with iconv'): string {
   try {
     return (bytes[0] === 0xff && bytes[1] === 0xfe ? utf16 : utf8).decode(bytes);
   } catch {
-    throw new Rejection('bad_metadata', `${what} is not UTF-8 text. Convert it, for example with iconv`);
+    throw new Rejection('bad_metadata', `${what} is not UTF-8 text. ${remedy}`);
   }
 }
 

@@ -9,23 +9,24 @@ const BYTES = 16 * 2 ** 20;
  */
 export async function* readAhead<Item>(
   items: AsyncIterable<Item> | Iterable<Item>,
-  make: (item: Item) => Promise<Entry>,
+  make: (item: Item) => Promise<Entry | undefined>,
 ): AsyncGenerator<Entry> {
-  const pending: Promise<Entry>[] = [];
+  const pending: Promise<Entry | undefined>[] = [];
   let typical = BYTES / 2;
-  try {
-    for await (const item of items) {
-      const entry = make(item);
-      entry.catch(() => {});
-      pending.push(entry);
-      while (pending.length >= Math.max(1, Math.min(AT_ONCE, BYTES / typical))) {
-        const next = await pending.shift()!;
-        typical = Math.max(typical / 2, 'clip' in next ? (next.clip.encoded?.length ?? 0) : 0);
-        yield next;
-      }
+  for await (const item of items) {
+    const entry = make(item);
+    // Its failure counts when its turn comes.
+    entry.catch(() => {});
+    pending.push(entry);
+    while (pending.length >= Math.max(1, Math.min(AT_ONCE, BYTES / typical))) {
+      const next = await pending.shift();
+      if (!next) continue;
+      typical = Math.max(typical / 2, 'clip' in next ? (next.clip.encoded?.length ?? 0) : 0);
+      yield next;
     }
-    while (pending.length > 0) yield await pending.shift()!;
-  } finally {
-    await Promise.allSettled(pending);
+  }
+  for (const entry of pending) {
+    const next = await entry;
+    if (next) yield next;
   }
 }

@@ -2,6 +2,7 @@ import { Rejection } from '../core/errors.js';
 import { LIMITS } from '../core/limits.js';
 import type { TarMember } from '../formats/tar.js';
 import { tooLarge } from '../io/local-file.js';
+import { AUDIO_ENDINGS } from './audio-names.js';
 import {
   clipOf,
   givenNames,
@@ -15,10 +16,6 @@ import {
 } from './fields.js';
 import { decodeText, type ParsedJson, parseJson } from './metadata.js';
 
-/** With formats that `decode` lacks, so that such a clip is rejected for its format and not as missing. */
-const AUDIO_ENDINGS = new Set(
-  'wav wave flac mp3 ogg oga opus m4a mp4 aac webm mka wma aif aiff au sph amr caf w64 wv ape'.split(' '),
-);
 const MACOS_SIDECAR = /(^|\/)(\._[^/]*$|__MACOSX\/)/;
 const PAPERWORK = /(^|\/)(readme|licen[cs]e|notice|copying|changelog|citation|dataset_infos?|metadata)$/i;
 

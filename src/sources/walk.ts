@@ -2,7 +2,10 @@ import { existsSync } from 'node:fs';
 import { readdir, realpath, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { messageOf, OptionError, RunError } from '../core/errors.js';
-import { absolute } from '../io/local-file.js';
+import { LIMITS } from '../core/limits.js';
+import { absolute, readWhole } from '../io/local-file.js';
+import { isUrl } from './audio-names.js';
+import { decodeText } from './metadata.js';
 
 export interface Listing {
   /** Below the root: empty, or with a slash at its end. */
@@ -15,7 +18,7 @@ const HIDDEN = /^(\.|__MACOSX$|@eaDir$)/;
 
 /** The absolute path of a folder that the option `name` gives. */
 export async function folderAt(location: string, name: string): Promise<string> {
-  if (/^[a-z][a-z\d+.-]+:\/\//i.test(location)) {
+  if (isUrl(location)) {
     throw new OptionError('takes a folder on disk. For files on a server, list them in a `manifest`', [name]);
   }
   const path = absolute(location);
@@ -41,4 +44,15 @@ export async function* walk(root: string, folder = '', above: string[] = []): As
   if (folder !== '' && folders.includes('wavemill') && existsSync(join(path, 'wavemill/run.json'))) return;
   yield { folder, files: files.sort() };
   for (const name of folders.sort()) yield* walk(root, `${folder}${name}/`, [...above, real]);
+}
+
+/** The lines of a list that comes with a corpus. */
+export async function linesIn(path: string): Promise<string[]> {
+  try {
+    const bytes = await readWhole(path, LIMITS.listBytes);
+    if (typeof bytes === 'string') throw new Error(`${path} ${bytes}`);
+    return decodeText(bytes, path).split(/\r\n?|\n/);
+  } catch (error) {
+    throw new RunError(messageOf(error));
+  }
 }

@@ -1,15 +1,12 @@
 import { z } from 'zod';
 import { OptionError, Rejection } from '../core/errors.js';
-import { LIMITS } from '../core/limits.js';
+import { decodeSeconds, LIMITS } from '../core/limits.js';
 import { defineStage } from '../core/stage.js';
-
-const BASE_SECONDS = 20;
-/** Opus at 6 kbit/s has the most work per byte, and decodes about ten times as fast as this. */
-const SLOWEST_BYTES_PER_SECOND = 50_000;
 
 export default defineStage({
   name: 'decode',
-  description: 'Decodes mp3, FLAC, WAV, Ogg Vorbis and Opus to mono, at the rate of the file.',
+  description:
+    'Decodes mp3, FLAC, WAV, Ogg Vorbis and Opus to mono, at the rate of the file; with ffmpeg, also m4a and webm.',
   options: z.strictObject({
     channel: z
       .int()
@@ -22,7 +19,7 @@ export default defineStage({
   module: import.meta.url,
   runs: 'cpu',
   audioOnly: true,
-  timeout: (clip) => BASE_SECONDS + (clip.encoded?.length ?? 0) / SLOWEST_BYTES_PER_SECOND,
+  timeout: (clip) => decodeSeconds(clip.encoded?.length ?? 0),
   plan(_options, input) {
     if (input.audio === 'decoded') throw new OptionError('the audio is decoded already; remove this stage');
     return { ...input, audio: 'decoded' };

@@ -127,7 +127,7 @@ describe('decode rejects', () => {
   });
 
   it('formats that it knows but does not decode, by name', async () => {
-    const names = { 'aac.m4a': /m4a/, 'opus.webm': /webm/, 'adpcm.wav': /IMA ADPCM/, 'flac.oga': /neither Vorbis/ };
+    const names = { 'adpcm.wav': /IMA ADPCM/, 'flac.oga': /neither Vorbis/ };
     for (const [name, detail] of Object.entries(names)) {
       await assertRejected(decoded(fixture(`unsupported-${name}`)), 'undecodable_audio', detail);
     }

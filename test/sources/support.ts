@@ -23,6 +23,7 @@ export interface MemoryFile extends InputFile {
 export function memoryFile(bytes: Uint8Array, chunkSize = 2 ** 16): MemoryFile {
   const file: MemoryFile = {
     name: 'shard',
+    place: '/shard',
     size: bytes.length,
     version: null,
     streams: [],
