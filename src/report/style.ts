@@ -33,7 +33,7 @@ svg rect { fill: var(--accent) } svg .open { opacity: .45 }
 table { width: 100%; border-collapse: collapse; font-size: 13px }
 th { color: var(--soft); font-size: 12px; font-weight: 500; text-align: left }
 th, td { padding: 4px 12px 4px 0; vertical-align: top } th:last-child, td:last-child { padding-right: 0 }
-td { border-top: 1px solid var(--line); unicode-bidi: plaintext; overflow-wrap: break-word; max-width: 560px }
+td { border-top: 1px solid var(--line); unicode-bidi: plaintext; overflow-wrap: break-word; max-width: 640px }
 td p { margin: 0 }
 .number { text-align: right; white-space: nowrap } .wide { width: 36% } .name { max-width: 170px }
 .list { white-space: nowrap; color: var(--soft) } .prose { min-width: 260px } .number + .prose { padding-left: 20px }
