@@ -13,7 +13,13 @@ const WORDS: Record<string, string> = {
   'Mrs.': 'misses',
   'Ms.': 'miss',
   'Dr.': 'doctor',
+  'Drs.': 'doctors',
+  'Rev.': 'reverend',
+  'Hon.': 'honorable',
+  'Maj.': 'major',
+  'Gen.': 'general',
   'Jr.': 'junior',
+  'Ltd.': 'limited',
 };
 const SCALES: Record<string, string> = {
   k: 'thousand',
@@ -63,7 +69,7 @@ function number(written: string): string {
   const said =
     whole.length > MOST_DIGITS || /^0\d/.test(whole)
       ? digits(whole)
-      : plain(whole).replace(/hundred (?!.*(?:thousand|illion))/, 'hundred and ');
+      : plain(whole).replace(/(hundred|thousand) (?!.*(?:hundred|thousand|illion))/, '$1 and ');
   return fraction ? `${said} point ${digits(fraction)}` : said;
 }
 
@@ -83,7 +89,7 @@ function time(hour: string, minute: string, second: string, half: string): strin
   const clock = second
     ? [plain(hour), 'hours', plain(minute), 'minutes and', plain(second), 'seconds']
     : [plain(hour), minutes];
-  return [...clock, half && `${half}M`].filter(Boolean).join(' ');
+  return [...clock, half && `${half.toUpperCase()}M`].filter(Boolean).join(' ');
 }
 
 function fraction(whole: string, above: string, below: string): string {
@@ -106,6 +112,7 @@ const RULES: Rule[] = [
   [pattern`&`, () => 'and'],
   [pattern`(?:\bNo\. ?|#)(?=\d)`, () => 'number'],
   [pattern`${ISO_DATE}`, date],
+  [pattern`\b((?:${MONTH})(?: \d\d?(?:st|nd|rd|th)?)?,? \d{4}),(?!\d)`, (withoutComma) => withoutComma],
   [pattern`\b(0?[1-9]|1[0-2])/${DAY}/(${YEAR})`, (month, day, y) => date(y, month, day)],
   [pattern`\b${DAY}[/.](0?[1-9]|1[0-2])[/.]([12]\d{3})\b`, (day, month, y) => date(y, month, day)],
   [pattern`\b(?:[Tt]he )?${DAY} (${MONTH})(?!\p{L})`, (day, month) => dayOf(day, monthNamed(month))],
