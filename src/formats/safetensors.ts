@@ -2,8 +2,6 @@ import { z } from 'zod';
 import { messageOf } from '../core/errors.js';
 import { type Checkpoint, checkTensor, inPlace, type OpenFile, withFile } from './weights.js';
 
-export type { Weights } from './weights.js';
-
 /** The largest published headers are about 1 MB. */
 const MAX_HEADER_BYTES = 16 * 2 ** 20;
 
