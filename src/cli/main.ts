@@ -32,6 +32,7 @@ const pipelineCommand = (name: string) =>
 pipelineCommand('run')
   .description('run a pipeline, or resume it')
   .option(...DEVICE)
+  .option('--each <name=value,...>', 'run once with each such set of vars, in turn; repeatable', repeatable)
   .option('--limit <rows>', 'a trial: stop once this many rows are read, and do not publish', positiveInteger)
   .option('--shard <I/N>', 'be task I (from 0) of N that share the output; `auto` asks Slurm or Kubernetes')
   .option(...REDO)

@@ -1,4 +1,5 @@
-import { messageOf } from '../core/errors.js';
+import { sumCounts } from '../core/counts.js';
+import { messageOf, UsageError } from '../core/errors.js';
 import { log } from '../io/terminal.js';
 import { loadPipeline } from '../pipeline/load.js';
 import { PARTIAL_SPLIT } from '../runtime/card.js';
@@ -16,6 +17,7 @@ const TOO_SHORT_TO_TUNE = 3;
 
 export interface RunFlags extends MetricsFlags {
   set?: string[];
+  each?: string[];
   device: string;
   limit?: number;
   redo?: boolean;
@@ -66,13 +68,29 @@ export function reportSummary(summary: Summary): number {
   return EXIT.done;
 }
 
+/** One plan for each `--each`, all checked before the first runs. */
+async function plansOf(file: string, { set = [], each = [] }: RunFlags): Promise<Plan[]> {
+  const variants = each.length > 0 ? each.map((vars) => vars.split(/,(?=\w+=)/)) : [[]];
+  const plans = await Promise.all(variants.map((vars) => loadPipeline(file, [...set, ...vars])));
+  if (new Set(plans.map(({ sink }) => JSON.stringify(sink.options))).size < plans.length) {
+    throw new UsageError('--each: give each an output of its own, as in --each input=en.jsonl,output=out/en');
+  }
+  return plans;
+}
+
 export async function run(file: string, flags: RunFlags): Promise<void> {
   const { device, limit, redo, finalize } = flags;
   const task = flags.shard === undefined ? undefined : parseTask(flags.shard);
-  const plan = await loadPipeline(file, flags.set);
-  const summary = await withMetrics(plan, task?.index ?? 0, flags, (metrics) =>
-    runInTerminal(plan, { device, limit, redo, task, finalize, metrics }),
-  );
-  process.exitCode = reportSummary(summary);
-  if (flags.json) printJson({ ...summary, error: summary.error === undefined ? undefined : messageOf(summary.error) });
+  const runs = [];
+  let status: number = EXIT.done;
+  for (const plan of await plansOf(file, flags)) {
+    const summary = await withMetrics(plan, task?.index ?? 0, flags, (metrics) =>
+      runInTerminal(plan, { device, limit, redo, task, finalize, metrics }),
+    );
+    status = Math.max(status, reportSummary(summary));
+    runs.push({ ...summary, error: summary.error === undefined ? undefined : messageOf(summary.error) });
+    if (summary.status === 'interrupted') break;
+  }
+  process.exitCode = status;
+  if (flags.json) printJson(flags.each ? { ...sumCounts(runs), runs } : runs[0]);
 }

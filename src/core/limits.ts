@@ -16,11 +16,15 @@ export const LIMITS = {
   symbolText: 100_000,
   /** The float samples of all channels of a file that ffmpeg decodes. */
   ffmpegBytes: 2000 * MiB,
+  /** Channels in one audio file. */
   channels: 64,
+  /** The lowest sample rate, in Hz. */
   minSampleRate: 1000,
+  /** The highest sample rate, in Hz. */
   maxSampleRate: 768_000,
-  /** One decoded clip, in seconds and in samples per channel. */
+  /** One decoded clip, in seconds. */
   clipSeconds: 4 * 3600,
+  /** One decoded clip, in samples per channel. */
   clipSamples: 4 * 3600 * 48_000,
   /** A pipeline file, before and after its variables and aliases are expanded. */
   pipelineBytes: 4 * MiB,

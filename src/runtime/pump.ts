@@ -12,7 +12,7 @@ import type { Shelver } from './shelf.js';
 import { writeParts } from './write.js';
 
 /** A store that limits its files gets fewer and larger ones. */
-const PART_MEGABYTES = { free: 32, withQuota: 128 };
+const PART_MEGABYTES = { free: 16, withQuota: 128 };
 const READERS = 4;
 
 export interface Pumping {

@@ -18,7 +18,7 @@ export const tableOptions = {
     .positive()
     .max(512)
     .optional()
-    .describe('A data file is closed when its rows take this much memory: by default 32, and 128 on the Hub'),
+    .describe('A data file is closed when its rows take this much memory: by default 16, and 128 on the Hub'),
 };
 
 export const folderOptions = z.strictObject({

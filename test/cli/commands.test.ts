@@ -63,3 +63,29 @@ test('without the checkpoint, the demo says so and computes log-mel features', a
     );
   }
 });
+
+test('--each runs several datasets, each to its own output, and one that fails does not stop the next', async () => {
+  const [file, out] = [
+    pipelineFile(
+      'vars: { input: , output: }\nsource: { shards: { files: "${input}" } }\nsink: { arrow: { path: "${output}" } }',
+    ),
+    tempFolder(),
+  ];
+  const each = (input: string, output: string) => `--each=input=${repoPath(`sample/${input}`)},output=${out}/${output}`;
+  const { code, stdout } = await wavemill([
+    'run',
+    file,
+    '--json',
+    each('none.tar', 'a'),
+    each('*.tar', 'b,c'),
+    each('*.parquet', 'd'),
+  ]);
+  const { written, runs } = JSON.parse(stdout);
+  const rows = ['b,c', 'd'].map((name) => rowsOf(filesIn(`${out}/${name}`)).length);
+  assert.deepEqual([code, written], [1, rows[0]! + rows[1]!]);
+  assert.deepEqual(
+    runs.map(({ status }: { status: string }) => status),
+    ['failed', 'complete', 'complete'],
+  );
+  assert.equal((await wavemill(['run', file, each('*.tar', 'e'), each('*.parquet', 'e')])).code, 2);
+});

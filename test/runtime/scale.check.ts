@@ -15,7 +15,7 @@ import { OUTPUT_REPO, Scenario } from '../support/scenario.js';
 import { filesOfRow } from '../support/shards.js';
 
 async function writeTar(path: string, clips: number): Promise<void> {
-  const rows = makeRows('a', 100, { samples: 2000 });
+  const rows = makeRows('a', 100, { samples: 1200 });
   const tar = pack();
   const written = pipeline(tar as AsyncIterable<Uint8Array>, createWriteStream(path));
   for (let i = 0; i < clips; i++) {
