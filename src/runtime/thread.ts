@@ -66,6 +66,8 @@ export class Thread {
       minThreads: 1,
       maxThreads: 1,
       atomics: 'disabled',
+      // Collects often, so that the buffers of finished clips do not pile up.
+      resourceLimits: { maxYoungGenerationSizeMb: 8 },
       recordTiming: false,
       // A worker that dies between tasks is replaced, and has lost nothing.
     }).on('error', () => {});
