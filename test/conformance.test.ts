@@ -2,7 +2,8 @@
 // `CHAOS_KILLS=25 node scripts/test.js conformance` is the long form; CHAOS_SEED picks another run.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { chaos } from './support/chaos.js';
+import { chaos, disturb } from './support/chaos.js';
+import { LOOSE_PAIRS, looseScenario } from './support/loose-scenario.js';
 import { PLACES, SINKS, SOURCES } from './support/scenario.js';
 
 const kills = Number(process.env.CHAOS_KILLS ?? 2);
@@ -18,6 +19,14 @@ for (const [i, source] of SOURCES.entries()) {
       total.faults += struck.faults;
     });
   }
+}
+
+for (const [i, [source, sink]] of LOOSE_PAIRS.entries()) {
+  test(`${source} into ${sink}: each row once`, async () => {
+    const struck = await disturb(await looseScenario(source, sink, 50 * kills), { seed: seed * 100 + 50 + i, kills });
+    total.kills += struck.kills;
+    total.faults += struck.faults;
+  });
 }
 
 test('the runs were really disturbed', (t) => {

@@ -11,6 +11,8 @@ const MAX_PADDING = 8 * 2 ** 20;
 export interface TarMember {
   name: string;
   type: 'file' | 'link' | 'symlink' | 'other';
+  /** What a link points to. */
+  target?: string;
   /** Where its content starts, in the uncompressed tar. */
   offset: number;
   size: number;
@@ -25,7 +27,7 @@ function memberOf(header: Header, start: number): TarMember {
   const { name, type, size, byteOffset } = header as Header & { byteOffset: number };
   const offset = start + byteOffset;
   if (type === 'directory') return { name, type: 'other', offset, size: 0 };
-  if (type === 'link' || type === 'symlink') return { name, type, offset, size };
+  if (type === 'link' || type === 'symlink') return { name, type, offset, size, target: header.linkname ?? '' };
   return { name, type: type === 'file' || type === 'contiguous-file' ? 'file' : 'other', offset, size };
 }
 

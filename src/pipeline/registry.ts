@@ -3,9 +3,12 @@ import type { SourceSpec } from '../core/source.js';
 import type { StageSpec } from '../core/stage.js';
 import arrow from '../sinks/arrow.js';
 import dataset from '../sinks/dataset.js';
+import emovaSink from '../sinks/emova.js';
 import hub from '../sinks/hub.js';
+import indextts2 from '../sinks/indextts2.js';
 import parquetSink from '../sinks/parquet.js';
 import tacotron2 from '../sinks/tacotron2.js';
+import audioFiles from '../sources/audio-files.js';
 import folder from '../sources/folder.js';
 import instructs2s from '../sources/instructs2s.js';
 import librispeech from '../sources/librispeech.js';
@@ -47,6 +50,7 @@ export const SOURCES = {
   librispeech,
   instructs2s,
   yodas2,
+  audioFiles,
 } satisfies Record<string, SourceSpec>;
 export const STAGES = {
   filter,
@@ -78,4 +82,6 @@ export const SINKS = {
   hub,
   dataset,
   tacotron2,
+  emova: emovaSink,
+  indextts2,
 } satisfies Record<string, SinkSpec>;

@@ -1,10 +1,12 @@
 import type { Json } from '../core/clip.js';
+import { Rejection } from '../core/errors.js';
 import type { Entry } from '../core/source.js';
 import { type TarMember, TarReader } from '../formats/tar.js';
 import type { InputFile } from '../io/inputs.js';
 import type { Selection } from './fields.js';
+import { TarLinks } from './tar-links.js';
 import { Pairing } from './tar-pairing.js';
-import { isReadable, isStray, type Load, type Part, SampleFormat } from './tar-samples.js';
+import { isReadable, isStray, type Load, limitOf, type Part, SampleFormat } from './tar-samples.js';
 import { WaitingRoom } from './tar-waiting.js';
 
 /** With more parts waiting than this, cursors count on from the last place where there were fewer. */
@@ -24,7 +26,15 @@ type Cursor = {
 function loaderOf(file: InputFile, signal: AbortSignal): Load {
   let start = 0;
   let block: Uint8Array = new Uint8Array(0);
-  return async ({ data, offset, size }) => {
+  const links = new TarLinks(file, signal);
+  return async (part) => {
+    const { data, offset, size, type } = part;
+    if (type !== 'file') {
+      const bytes = type === 'other' ? 'is a special file' : await links.load(part, limitOf(part));
+      if (typeof bytes !== 'string') return bytes;
+      const reason = part.kind === 'audio' ? 'missing_audio' : 'bad_metadata';
+      throw new Rejection(reason, `${part.name} ${bytes}. Pack the tar with --dereference`);
+    }
     if (data || size === 0) return data ?? new Uint8Array(0);
     const end = start + block.length;
     if (size > MAX_READ_AHEAD) return file.range(offset, offset + size, signal);

@@ -1,8 +1,9 @@
 import { Rejection } from '../core/errors.js';
+import { isMap } from '../core/json.js';
 import { LIMITS } from '../core/limits.js';
 import type { TarMember } from '../formats/tar.js';
 import { tooLarge } from '../io/local-file.js';
-import { AUDIO_ENDINGS } from './audio-names.js';
+import { AUDIO_ENDINGS, audioStem } from './audio-names.js';
 import {
   clipOf,
   givenNames,
@@ -17,6 +18,8 @@ import {
 import { decodeText, type ParsedJson, parseJson } from './metadata.js';
 
 const MACOS_SIDECAR = /(^|\/)(\._[^/]*$|__MACOSX\/)/;
+/** What tools put between a clip's name and its ending: `a.wav.txt` and `a.meta.json` go with `a.wav`. */
+const INFIX = new RegExp(String.raw`\.(${[...AUDIO_ENDINGS].join('|')}|(meta|metadata|info)(?=\.json$))\.(json|txt)$`);
 const PAPERWORK = /(^|\/)(readme|licen[cs]e|notice|copying|changelog|citation|dataset_infos?|metadata)$/i;
 
 /** A tar member that belongs to a sample. */
@@ -25,7 +28,7 @@ export interface Part extends TarMember {
   key: string;
   /** In lower case. */
   ending: string;
-  /** `audio` for any audio, otherwise the ending. */
+  /** `audio` for any audio, otherwise the ending without an infix. */
   kind: string;
 }
 
@@ -35,17 +38,11 @@ export const limitOf = (part: Part): number => (part.kind === 'audio' ? LIMITS.e
 
 /** Why a part's content is not read. */
 function faultOf(part: Part): Rejection | undefined {
-  if (part.type !== 'file') {
-    return new Rejection(
-      part.kind === 'audio' ? 'missing_audio' : 'bad_metadata',
-      `${part.name} is a link or a special file. Pack the tar with --dereference --hard-dereference`,
-    );
-  }
   if (part.size <= limitOf(part)) return undefined;
   return tooLarge(part.name, part.size, limitOf(part));
 }
 
-export const isReadable = (part: Part): boolean => faultOf(part) === undefined;
+export const isReadable = (part: Part): boolean => part.type === 'file' && faultOf(part) === undefined;
 
 /** A lone file that is no row: a README or the like, or a symbolic link that is just another name. */
 export function isStray([part, ...others]: Part[]): boolean {
@@ -62,7 +59,8 @@ export class SampleFormat {
     private readonly selection: Selection,
   ) {
     this.givenEndings = givenNames(selection)
-      .map((name) => name.toLowerCase())
+      // A field of a JSON file, as in `labels.json.text`.
+      .map((name) => name.toLowerCase().replace(/(?<=\.json)\..*/, ''))
       .sort((a, b) => b.length - a.length);
   }
 
@@ -72,11 +70,16 @@ export class SampleFormat {
     const base = path.slice(path.lastIndexOf('/') + 1).toLowerCase();
     if (!base.includes('.') || MACOS_SIDECAR.test(path)) return undefined;
     const given = this.givenEndings.find((name) => base.endsWith(`.${name}`));
-    const ending = given ?? base.slice(base.lastIndexOf('.') + 1);
+    const last = base.slice(base.lastIndexOf('.') + 1);
+    const ending = given ?? last;
     const { audio, text } = this.selection.fields;
     const isAudio = audio === undefined ? AUDIO_ENDINGS.has(ending) : ending === audio.toLowerCase();
     if (!isAudio && !given && ending !== 'json' && !(ending === 'txt' && text === undefined)) return undefined;
-    return { ...member, key: path.slice(0, -ending.length - 1), ending, kind: isAudio ? 'audio' : ending };
+    const infix = ending === last ? INFIX.exec(base)?.[1] : undefined;
+    const full = infix ? `${infix}.${ending}` : ending;
+    const stem = path.slice(0, -full.length - 1);
+    // Then `a.mp3.txt` still goes with `a.mp3.wav`, which was converted.
+    return { ...member, key: audioStem(stem) ?? stem, ending: full, kind: isAudio ? 'audio' : ending };
   }
 
   /** Whether these parts have the audio, the transcript and, unless their JSON has come, every field asked for. */
@@ -127,26 +130,37 @@ export class SampleFormat {
   private async rowOf(parts: Part[], load: Load): Promise<Row> {
     const key = parts[0]!.key;
     const files: Record<string, unknown> = { __key__: key };
-    let json: ParsedJson | undefined;
+    const documents: [name: string, json: ParsedJson][] = [];
     for (const part of parts) {
       if (part.kind === 'audio') continue;
       const fault = faultOf(part);
       if (fault) throw fault;
       const text = decodeText(await load(part), part.name);
-      if (part.ending === 'json') json = parseJson(text, part.name);
-      else files[givenNames(this.selection).find((name) => name.toLowerCase() === part.ending) ?? part.ending] = text;
+      const given = givenNames(this.selection).find((name) => `${name.toLowerCase()}.`.startsWith(`${part.kind}.`));
+      const name = (part.kind !== 'json' && given?.slice(0, part.kind.length)) || part.kind;
+      if (!/(^|\.)json$/.test(part.kind) || (part.kind !== 'json' && given === name)) {
+        files[name] = text;
+        continue;
+      }
+      const json = parseJson(text, part.name);
+      if (!isMap(json.value)) throw new Rejection('bad_metadata', `${part.name} does not hold a JSON object`);
+      documents.push([name, json]);
     }
-    const row = { shard: this.shard, key, names: () => parts.map((part) => part.ending) };
-    if (!json) return { ...row, values: files };
-    const { value, spelled } = json;
-    if (typeof value !== 'object' || value === null || Array.isArray(value)) {
-      throw new Rejection('bad_metadata', `${key}.json does not hold a JSON object`);
+    function merged(read: (json: ParsedJson) => unknown): Record<string, unknown> {
+      const values = { ...files };
+      for (const [name, json] of documents) values[name] = { ...(read(json) as object), ...(values[name] as object) };
+      return values;
     }
+    const values = merged(({ value }) => value);
     return {
-      ...row,
-      values: { ...files, json: value },
-      names: () => [...Object.keys(value), ...row.names().filter((ending) => ending !== 'json')],
-      spelled: () => ({ ...files, json: spelled() }),
+      shard: this.shard,
+      key,
+      values,
+      names: () => [
+        ...Object.keys(values.json ?? {}),
+        ...parts.flatMap((part) => (part.kind === 'json' ? [] : part.ending)),
+      ],
+      spelled: () => merged(({ spelled }) => spelled()),
     };
   }
 }

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { buffer } from 'node:stream/consumers';
 import { test } from 'node:test';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { pack } from 'tar-stream';
@@ -42,7 +43,7 @@ for (const format of ['pax', 'gnu', 'ustar']) {
   test(`odd names and stray files in a ${format} tar, at any chunk size and from any cursor`, async () => {
     const row = (key: string) => [key, `text of ${key}`, `audio of ${key}`];
     const keys = ['a', `${'d'.repeat(90)}/${'é語'.repeat(18)}`, 'v1.0/a', 'a.b', '1.5', '1.6', 'LOUD'];
-    const expected = [...keys.map(row), ['linked', 'missing_audio'], row('readme')];
+    const expected = [...keys.map(row), ['linked', 'text of linked', 'audio of a'], row('readme')];
     const compressed = fixture(`names-${format}.tar.gz`);
     for (const bytes of [compressed, gunzipSync(compressed)]) {
       for (const size of [1, 511, 512]) assert.deepEqual((await readTar(memoryFile(bytes, size))).map(brief), expected);
@@ -61,6 +62,52 @@ test('members pair by key, and a repeated key is another row', async () => {
   assert.deepEqual(await pairs('a.wav', 'b.wav', 'b.txt', 'a.wav', 'a.json'), ['b 2 1', 'a 4 3', 'a missing_text']);
   assert.deepEqual(await pairs('a.json', 'b.wav'), ['a missing_audio', 'b missing_text']);
   assert.deepEqual(await pairs('a.wav', 'a.json', 'a.flac'), ['a ambiguous']);
+});
+
+test('a second ending before .json or .txt still pairs', async () => {
+  const pairs = async (...names: string[]) => (await readTar(await named(...names))).map((e) => brief(e).join(' '));
+  assert.deepEqual(await pairs('a.meta.json', 'a.wav', 'b.wav', 'b.WAV.txt'), ['a 0 1', 'b 3 2']);
+  assert.deepEqual(await pairs('a.mp3.wav', 'a.mp3.txt', 'b.info.wav', 'b.info.txt'), ['a 1 0', 'b.info 3 2']);
+  const tar = await tarOfFiles([
+    ['a.info.json', '{"speaker": "s"}'],
+    ['a.Labels.json', '{"words": "hi"}'],
+    ['a.mp4', 'x'],
+    ['a.mp4.json', '{"duration": 2}'],
+  ]);
+  const entries = await readTar(tar, { fields: { text: 'Labels.json.words' } });
+  assert.equal(entries.length, 1);
+  assert.deepEqual(
+    clipsOf(entries).map(({ text, speaker, duration }) => [text, speaker, duration]),
+    [['hi', 's', 2]],
+  );
+});
+
+test('links lead to other members, before or after them, and never out of the tar', async () => {
+  const tar = pack();
+  const link = (name: string, type: 'link' | 'symlink', linkname: string) => tar.entry({ name, type, linkname });
+  tar.entry({ name: './a.wav' }, 'first');
+  tar.entry({ name: './a.txt' }, 'same');
+  const links = { ahead: '../z.wav', chain: 'ahead.wav', loop: 'loop.wav', out: '/a.wav', up: '../../a.wav' };
+  for (const [name, target] of Object.entries(links)) {
+    link(`d/${name}.wav`, 'symlink', target);
+    link(`d/${name}.txt`, 'link', './a.txt');
+  }
+  tar.entry({ name: 'z.wav' }, 'last');
+  tar.entry({ name: 'z.txt' }, 'z');
+  tar.finalize();
+  const bytes = await buffer(tar as AsyncIterable<Uint8Array>);
+  const expected = [
+    ['a', 'same', 'first'],
+    ['d/ahead', 'same', 'last'],
+    ['d/chain', 'same', 'last'],
+    ...['loop', 'out', 'up'].map((name) => [`d/${name}`, 'missing_audio']),
+    ['z', 'z', 'last'],
+  ];
+  for (const file of [bytes, gzipSync(bytes)]) {
+    const entries = await readTar(file);
+    assert.deepEqual(entries.map(brief), expected);
+    assert.deepEqual((await readTar(file, {}, entries[1]!.cursor)).map(brief), expected.slice(2));
+  }
 });
 
 test('samples with JSON and samples with a text file keep their order', async () => {
