@@ -43,7 +43,9 @@ export async function openLedger(store: Store, shelf: Shelf, opening: Opening, c
     const ledger = new Ledger(store, shelf, { ...resumption, run, commits }, task, context);
 
     const { holdings } = ledger;
-    const kept = new Set([...retired, ...holdings.records].flatMap(filesOf).map(({ path }) => path));
+    // What a retired input rejected is listed again if it still holds.
+    const files = [...retired.flatMap(({ data }) => data), ...holdings.records.flatMap(filesOf)];
+    const kept = new Set(files.map(({ path }) => path));
     const others = new Set(inputs.map(({ number }) => number));
     for (const { number } of ledger.inputs) others.delete(number);
     const strays = paths.filter((path) => {

@@ -108,8 +108,9 @@ export function planResume(output: Output | undefined, attempt: Attempt): Resump
     );
   }
 
-  // The audio of a rejected row may have been mended since.
-  const retry = review?.published && !task && !finalize;
+  // The audio of a rejected row may have been mended since, or, where nothing was written, the way to it.
+  const ended = review && [...recorded.values()].every((records) => records.at(-1)?.last);
+  const retry = (empty || ended) && !task && !finalize;
   const isStale = (number: number) =>
     review?.stale.has(number) || (retry && recorded.get(number)!.some(({ rejects }) => rejects));
   const changes: string[] = [];

@@ -7,7 +7,7 @@ import { tree } from '../sources/corpus-support.js';
 import { cachePath, jsonLines, standIns, tokensIn } from '../support/clip-outputs.js';
 import { wavOf } from '../support/corpus.js';
 import { tempFolder } from '../support/files.js';
-import { filesIn } from '../support/output.js';
+import { filesIn, rejectsOf } from '../support/output.js';
 import { runHere } from '../support/run.js';
 import { tarOf } from '../support/shards.js';
 
@@ -45,6 +45,7 @@ describe('the emova sink', () => {
     const all = { [at('a')]: [1, 7], [at('b')]: [20, 7], [at('gone')]: [3, 7], [at('bad')]: [4, 7] };
     assert.deepEqual(tokensIn(files), all);
     assert.ok(!files.has('failed_paths.log'));
+    assert.deepEqual(rejectsOf(files), []);
 
     const input = tree({ 'dev/1/2/1-2-0.flac': sound(5) });
     const both = await run({ audioFiles: { layout: 'librispeech', input } }, 'emova', { path });

@@ -7,12 +7,15 @@ import { pack } from 'tar-stream';
 import { decodeAudio } from '../../src/audio/decode.js';
 import { ShardError } from '../../src/core/errors.js';
 import type { Entry } from '../../src/core/source.js';
+import { Metrics } from '../../src/runtime/metrics.js';
 import manifest from '../../src/sources/manifest.js';
 import yodas2 from '../../src/sources/yodas2.js';
 import { testContext } from '../support/context.js';
 import { RATE, wavOf } from '../support/corpus.js';
 import { type FileServerOptions, serveFiles } from '../support/file-server.js';
+import { tempFolder } from '../support/files.js';
 import { serveHub } from '../support/hub-server.js';
+import { runHere } from '../support/run.js';
 import { labelled, readAll, type Tree, tree } from './corpus-support.js';
 import { brief, clipsOf, collect, dropsOf, never } from './support.js';
 
@@ -76,6 +79,15 @@ describe("a manifest's audio", () => {
     );
     const { id, path } = clipsOf(entries)[2]!;
     assert.deepEqual([id, path], ['far', `${other.url}/far.wav`]);
+  });
+
+  it('is looked for again once a run that found none has been given its root', async () => {
+    const [files, path] = [join(tree({ list: listOf('a', 'b') }), 'list'), tempFolder()];
+    const run = (audioRoot?: string) =>
+      runHere({ source: { manifest: { files, audioRoot } }, sink: { arrow: { path } } }, { metrics: new Metrics() });
+    assert.match((await run()).message, /list line 1: a is not in .*`audioRoot` names other places/);
+    const { status, written, rejected } = await run(tree(labelled('a.wav', 'b.wav')));
+    assert.deepEqual([status, written, rejected], ['complete', 2, 0]);
   });
 
   it('is not taken from outside the roots on the word of a server', async (t) => {

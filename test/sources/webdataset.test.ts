@@ -196,7 +196,8 @@ test('a tar that is cut anywhere is an error, after only rows that are whole', a
     const entries = tarEntries(memoryFile(tar.subarray(0, length)), everything, undefined, never);
     await assert.rejects(collect(entries, seen), shardError(/^shard is .*(cut short|empty)/));
     assert.deepEqual(seen.map(brief), whole.slice(0, seen.length));
-    if (length === end - 128) assert.equal(seen.length, whole.length - 1);
+    // The last row but one is a link, and following it takes the whole tar.
+    if (length === end - 128) assert.equal(seen.length, whole.length - 2);
   }
   const compressed = fixture('names-pax.tar.gz');
   for (let length = compressed.length - 1; length > 0; length -= 7) {
