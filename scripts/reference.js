@@ -51,13 +51,15 @@ const shownUnder = new Map();
 
 function options(schema, owner) {
   const rows = optionRows(schemaOf(schema));
-  const own = rows.filter((row) => !shownUnder.has(row.join()));
-  const shared = [...new Set(rows.flatMap((row) => shownUnder.get(row.join()) ?? []))].map((other) => {
-    const names = rows.filter((row) => shownUnder.get(row.join()) === other).map(([name]) => name);
-    const outermost = names.filter((name) => !names.includes(name.replace(/\.\w+`$/, '`')) || !name.includes('.'));
+  const under = (other) => rows.filter((row) => shownUnder.get(row.join()) === other);
+  const others = [...new Set(rows.flatMap((row) => shownUnder.get(row.join()) ?? []))].filter((other) => under(other).length > 2);
+  const own = rows.filter((row) => !others.includes(shownUnder.get(row.join())));
+  const shared = others.map((other) => {
+    const names = under(other).map(([name]) => name);
+    const outermost = names.filter((name) => !name.includes('.') || !names.includes(name.replace(/\.\w+`$/, '`')));
     return `It takes ${outermost.join(', ')} as ${code(other)} does.`;
   });
-  for (const row of own) shownUnder.set(row.join(), owner);
+  for (const row of own) if (!shownUnder.has(row.join())) shownUnder.set(row.join(), owner);
   const parts = [own.length > 0 && table(['Option', 'Type', 'Default', 'Meaning'], own), shared.join(' ')];
   return parts.filter(Boolean).join('\n\n') || 'It has no options.';
 }
