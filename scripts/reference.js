@@ -52,7 +52,9 @@ const shownUnder = new Map();
 function options(schema, owner) {
   const rows = optionRows(schemaOf(schema));
   const under = (other) => rows.filter((row) => shownUnder.get(row.join()) === other);
-  const others = [...new Set(rows.flatMap((row) => shownUnder.get(row.join()) ?? []))].filter((other) => under(other).length > 2);
+  const others = [...new Set(rows.flatMap((row) => shownUnder.get(row.join()) ?? []))].filter(
+    (other) => under(other).length > 2,
+  );
   const own = rows.filter((row) => !others.includes(shownUnder.get(row.join())));
   const shared = others.map((other) => {
     const names = under(other).map(([name]) => name);

@@ -14,7 +14,7 @@ test('check prints the plan and writes nothing', async () => {
   const cwd = tempFolder();
   const { code, stdout } = await wavemill(['check', 'emilia-mimi', SAMPLE], { cwd, env: { HF_HOME: cwd } });
   assert.equal(code, 0);
-  assert.match(stdout, /resample +\{"rate":24000\}.*Inputs: 1 shard.*speech.tar.*codes \(int16\[\]\[\]\)/s);
+  assert.match(stdout, /resample +\{"rate":24000,.*Inputs: 1 shard.*speech.tar.*codes \(int16\[\]\[\]\)/s);
   assert.deepEqual(readdirSync(cwd), []);
 });
 
