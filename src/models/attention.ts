@@ -1,6 +1,9 @@
 import type { Graph, Value } from './graph.js';
 import { type Linear, linear } from './layers.js';
 
+/** Far enough down to vanish in a softmax. Shaders need not support infinity. */
+export const HIDDEN = -1e30;
+
 export interface Heads {
   count: number;
   width: number;

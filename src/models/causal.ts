@@ -1,4 +1,4 @@
-import { type AttentionWeights, attention, type Heads, type Memory } from './attention.js';
+import { type AttentionWeights, attention, type Heads, HIDDEN, type Memory } from './attention.js';
 import { Graph, type Value } from './graph.js';
 import { free, type Pass, type Rows, rowReader, shrink, type TileSize } from './pass.js';
 import type { Compile, Feeds } from './session.js';
@@ -14,8 +14,6 @@ export interface CausalShape {
 /** Adds an attention layer to the graph. */
 export type Attend = (x: Value, weights: AttentionWeights) => Value;
 
-/** Far enough down to vanish in a softmax. Shaders need not support infinity. */
-const HIDDEN = -1e30;
 const SMALLEST_TILE = 8;
 
 /** The angles are rounded to float32 as PyTorch rounds them, which shows in long clips. */

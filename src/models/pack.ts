@@ -1,3 +1,4 @@
+import { HIDDEN } from './attention.js';
 import { native, paddingAfter } from './convolution.js';
 import { Graph, type Value } from './graph.js';
 import type { Convolution } from './layers.js';
@@ -10,9 +11,6 @@ export interface Extent {
   rows: number;
   valid: number;
 }
-
-/** Far enough down to vanish in a softmax. Shaders need not support infinity. */
-export const HIDDEN = -1e30;
 
 interface Placed extends Extent {
   /** Its place among the clips, and its first row. */
@@ -49,7 +47,7 @@ export class Pack {
 
   /** Convolutions run over a multiple of `tapeRows` rows, for devices on which a new shape is costly. */
   constructor(
-    readonly channels: number,
+    private readonly channels: number,
     private readonly tapeRows: number,
   ) {
     this.input = this.graph.input('float32', ['rows', channels]);

@@ -14,15 +14,17 @@ export interface Sequence {
 export interface PackPlan {
   /** The most that a pack holds, counting each clip as long as its longest. A longer clip is a pack of its own. */
   rows: number;
+  /** Rows per tile of a 2-D convolution over features, where two rows become 1 MB. */
+  imageRows: number;
   /** Whether convolutions keep to one shape. */
   fixed: boolean;
 }
 
 export const PACK_PLANS: Record<Device['provider'], PackPlan> = {
-  cpu: { rows: 1280, fixed: false },
-  cuda: { rows: 8192, fixed: true },
+  cpu: { rows: 1280, imageRows: 512, fixed: false },
+  cuda: { rows: 8192, imageRows: 2048, fixed: true },
   // Keeps activations under 128 MiB, the most that all adapters can bind.
-  webgpu: { rows: 4096, fixed: true },
+  webgpu: { rows: 4096, imageRows: 256, fixed: true },
 };
 
 /** The result of a graph: a row for each row of the input or, with `perClip`, equally many for each clip. */

@@ -6,7 +6,7 @@ import { resample } from '../../src/audio/resample.js';
 import { withCheckpoint } from '../../src/formats/checkpoint.js';
 import { openEmova } from '../../src/models/emova/encoder.js';
 import { Module } from '../../src/models/module.js';
-import type { PackPlan } from '../../src/models/packer.js';
+import { PACK_PLANS, type PackPlan } from '../../src/models/packer.js';
 import type { Compile } from '../../src/models/session.js';
 import emova from '../../src/stages/emova.js';
 import { EMOVA, seededEmova } from '../support/emova.js';
@@ -61,7 +61,7 @@ test('running out of memory halves the packs and goes on, until one clip does no
     failures++;
     throw new Error('CUDA failure 2: out of memory');
   });
-  const encode = await encoderOf(model, { rows: 400, fixed: true }, compile);
+  const encode = await encoderOf(model, { ...PACK_PLANS.cuda, rows: 400 }, compile);
   await assertParity(encode, short, 1);
   assert.ok(failures > 0);
   most = 20;
@@ -74,7 +74,11 @@ test('takes weights that cannot be mapped, and the newer names of weight norm', 
       .replace('weight_g', 'parametrizations.weight.original0')
       .replace('weight_v', 'parametrizations.weight.original1');
   const compile = watched(() => {});
-  await assertParity(await encoderOf(seededEmova(renamed(newer), 1), { rows: 64, fixed: false }, compile), short, 1);
+  await assertParity(
+    await encoderOf(seededEmova(renamed(newer), 1), { ...PACK_PLANS.cpu, rows: 64 }, compile),
+    short,
+    1,
+  );
 });
 
 test('rejects what cannot be encoded, and takes silence', async () => {

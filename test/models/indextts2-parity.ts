@@ -34,6 +34,11 @@ export function clipWith(samples: Float32Array): Clip {
 export const verdictsOf = ({ outcomes }: ChainResult) =>
   outcomes.map((outcome) => (isDrop(outcome) ? `${outcome.stage}: ${outcome.reason}` : 'kept'));
 
+export const sampled = (data: ArrayLike<number>, { stride }: Sample): number[] =>
+  Array.from(data)
+    .reverse()
+    .filter((_, at) => at % stride === 0);
+
 /** No value is further off than 1e-4 of the largest. */
 export function assertClose(actual: number[], { values }: Sample, what: string): void {
   assert.equal(actual.length, values.length, what);
@@ -53,14 +58,7 @@ export function assertColumns(clips: Pick<Clip, 'columns'>[], expected: IndexTts
       const [sample, what] = [expected[i]![name], `${name} of ${expected[i]!.length} samples`];
       const data = name === 'emo_vec' ? (columns[name] as Float32Array) : (columns[name] as Matrix)?.data;
       assert.equal(data?.length, sample?.length, what);
-      if (sample)
-        assertClose(
-          Array.from(data)
-            .reverse()
-            .filter((_, at) => at % sample.stride === 0),
-          sample,
-          what,
-        );
+      if (sample) assertClose(sampled(data, sample), sample, what);
     }
   }
 }

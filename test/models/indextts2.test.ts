@@ -71,7 +71,10 @@ test('says what is wrong with a checkpoint', async () => {
     [configured({ hidden_size: 64 }), /stats.safetensors: tensor mean has shape \[32\], not \[64\]/],
     [{ semanticCodes: renamed('convnext.11.gamma', 'convnext.12.gamma').semanticCodes }, /more than 12 layers/],
     [{ conditioning: renamed('emo_layer.bias', 'other').conditioning }, /tensor emo_layer.bias is missing/],
-    [{ conditioning: { ...heads.conditioning, weights: 'model.safetensors' } }, /embed.conv.0.weight is missing/],
+    [
+      { conditioning: { ...heads.conditioning, weights: 'model.safetensors' } },
+      /conditioning_encoder.embed.conv.0.weight is missing/,
+    ],
     [{ conditioning: { ...heads.conditioning, weights: '../gpt.pth' } }, /inside the model's folder/],
   ] as const) {
     await assert.rejects(chainOf(given, CPU, { semanticWidth: 32 }), message);

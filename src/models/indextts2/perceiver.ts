@@ -12,7 +12,7 @@ export function perceiver(pack: Pack, x: Value, channels: number, module: Module
   const { graph } = pack;
   const [count, width] = [module.side('latents'), module.side('latents', 1)];
   const context = module.at('proj_context').linear(graph, x, [width, channels]);
-  const repeats = pack.feed('latents', 'int32', 1, ({ clips }) => ({
+  const repeats = pack.feed(`latents_${count}`, 'int32', 1, ({ clips }) => ({
     data: new Int32Array(clips.length * count).map((_, i) => i % count),
     shape: [clips.length * count],
   }));

@@ -1,10 +1,11 @@
 // w2v-BERT 2.0: SeamlessM4T's filterbank features, then conformer layers.
 import { kaldiFbank } from '../../audio/kaldi.js';
 import { standardise } from '../../audio/standardise.js';
+import { HIDDEN } from '../attention.js';
 import { convolutionModule, mlp, type ScoreBias, selfAttention } from '../conformer.js';
 import type { Value } from '../graph.js';
 import type { Module } from '../module.js';
-import { HIDDEN, type Pack } from '../pack.js';
+import type { Pack } from '../pack.js';
 import { type PackPlan, packedPass, type Sequence } from '../packer.js';
 import type { Compile } from '../session.js';
 import { FEATURES, type W2vBertConfig } from './config.js';
