@@ -1,5 +1,6 @@
 // NumPy's .npy files, and .npz archives of them.
-import { unzipSync, zipSync } from 'fflate';
+import { crc32, deflateRawSync } from 'node:zlib';
+import { unzipSync, Zip, type ZipInputFile } from 'fflate';
 import type { NumberArray } from '../core/clip.js';
 import { messageOf, RunError } from '../core/errors.js';
 import { LIMITS } from '../core/limits.js';
@@ -40,11 +41,8 @@ export function wrapNpy(dtype: string, shape: number[], body: Uint8Array): Uint8
   const sides = shape.length === 1 ? `${shape[0]},` : shape.join(', ');
   const fields = `{'descr': '${dtype}', 'fortran_order': False, 'shape': (${sides}), }`;
   const length = Math.ceil((fields.length + 11) / ALIGNMENT) * ALIGNMENT - 10;
-  const file = new Uint8Array(10 + length + body.length);
-  file.set([...MAGIC, 1, 0, length & 0xff, length >> 8]);
-  file.set(Buffer.from(`${fields.padEnd(length - 1)}\n`), 10);
-  file.set(body, 10 + length);
-  return file;
+  const version = Uint8Array.of(1, 0, length & 0xff, length >> 8);
+  return Buffer.concat([MAGIC, version, Buffer.from(`${fields.padEnd(length - 1)}\n`), body]);
 }
 
 export function encodeNpy({ data, shape }: NpyArray): Uint8Array {
@@ -103,8 +101,19 @@ export function decodeNpy(bytes: Uint8Array, name: string): NpyArray {
 
 /** Takes .npy files by the names of their arrays. */
 export function packNpz(members: Record<string, Uint8Array>, compress = false): Uint8Array {
-  const files = Object.entries(members).map(([name, bytes]) => [`${name}.npy`, bytes]);
-  return zipSync(Object.fromEntries(files), { level: compress ? 6 : 0, mtime: ZIP_TIME });
+  const pieces: Uint8Array[] = [];
+  const zip = new Zip((error, piece) => {
+    if (error) throw error;
+    pieces.push(piece);
+  });
+  for (const [name, bytes] of Object.entries(members)) {
+    // zlib's checksum is many times as fast as the one that `zipSync` would use.
+    const file: ZipInputFile = { filename: `${name}.npy`, size: bytes.length, crc: crc32(bytes), compression: compress ? 8 : 0, mtime: ZIP_TIME };
+    zip.add(file);
+    file.ondata!(null, (compress ? deflateRawSync(bytes) : bytes) as Uint8Array<ArrayBuffer>, true);
+  }
+  zip.end();
+  return Buffer.concat(pieces);
 }
 
 /** The .npy files in an archive, by the names of their arrays. */

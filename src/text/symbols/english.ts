@@ -1,5 +1,5 @@
 import { createRequire } from 'node:module';
-import { dictionary } from 'cmu-pronouncing-dictionary';
+import { cmudict } from './cmudict.js';
 import { englishWords } from './english-words.js';
 
 interface Rules {
@@ -42,8 +42,7 @@ function toArpabet(ipa: string): string[] {
 
 function read(word: string): string[] {
   if (!/[a-z]/.test(word)) return [word];
-  if (Object.hasOwn(dictionary, word)) return dictionary[word]!.split(' #')[0]!.split(' ');
-  return word.match(PIECE)!.flatMap((piece) => toArpabet(rules.predict(piece) ?? ''));
+  return cmudict(word) ?? word.match(PIECE)!.flatMap((piece) => toArpabet(rules.predict(piece) ?? ''));
 }
 
 const readings = new Map<string, string[]>();
