@@ -54,6 +54,8 @@ export interface ClipFormat<Entry = Json> {
   stem(clip: Clip): string;
   /** Clips with the same stem are the same audio, so one replaces the other and no suffix is added. */
   sharedStems?: boolean;
+  /** For a format that needs `audio` for few clips: says which, before the stages. The rest stays in the workers. */
+  wantsAudio?(clip: Clip): boolean;
   /** `entry` is JSON, kept in the output for `publish`. */
   write(clip: Clip, stem: string): { files: LooseFile[]; entry: Entry };
   publish(collection: Collection<Entry>): Promise<void>;

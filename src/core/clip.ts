@@ -29,6 +29,8 @@ export interface Clip {
   /** The audio file's bytes, until `decode` replaces them with `audio`. */
   encoded?: Uint8Array;
   audio?: Audio;
+  /** The sink reads the audio of some clips, but not of this one. */
+  audioUnwanted?: boolean;
   /** Where the audio is a file of its own: its absolute path, or its URL without secrets. */
   path?: string;
   text: string | null;

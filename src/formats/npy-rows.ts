@@ -1,12 +1,11 @@
 // Rows that may differ in length, as a .npy file. numpy keeps those as a pickled array of arrays.
 import { messageOf, RunError } from '../core/errors.js';
-import { arrayOf, decodeNpy, dtypeOf, type NpyData, unwrapNpy, wrapNpy } from './npy.js';
+import { arrayOf, bytesOf, decodeNpy, dtypeOf, type NpyData, npyHeader, unwrapNpy } from './npy.js';
 import { type Global, unpickle } from './pickle.js';
 
 const OBJECTS = '|O';
 
 const opcodes = (text: string) => Buffer.from(text, 'latin1');
-const bytesOf = (row: NpyData) => new Uint8Array(row.buffer, row.byteOffset, row.byteLength);
 
 function int32(opcode: string, value: number): Buffer {
   const bytes = opcodes(`${opcode}....`);
@@ -29,11 +28,11 @@ const pickledArray = (dtype: string, length: number, content: Uint8Array[]) => [
 export function encodeRows(rows: NpyData[]): Uint8Array {
   const [dtype, width] = [dtypeOf(rows[0]!), rows[0]!.length];
   if (rows.every(({ length }) => length === width)) {
-    return wrapNpy(dtype, [rows.length, width], Buffer.concat(rows.map(bytesOf)));
+    return Buffer.concat([npyHeader(dtype, [rows.length, width]), ...rows.map(bytesOf)]);
   }
   const items = rows.flatMap((row) => pickledArray(dtype, row.length, [int32('B', row.byteLength), bytesOf(row)]));
   const pickle = pickledArray(OBJECTS, rows.length, [opcodes(']('), ...items, opcodes('e')]);
-  return wrapNpy(OBJECTS, [rows.length], Buffer.concat([opcodes('\x80\x03'), ...pickle, opcodes('.')]));
+  return Buffer.concat([npyHeader(OBJECTS, [rows.length]), opcodes('\x80\x03'), ...pickle, opcodes('.')]);
 }
 
 class Dtype {

@@ -36,19 +36,26 @@ export function dtypeOf(data: NpyData): string {
   return Object.entries(DTYPES).find(([, Type]) => data instanceof Type)![0];
 }
 
-/** A .npy file around `body`. */
-export function wrapNpy(dtype: string, shape: number[], body: Uint8Array): Uint8Array {
+export const bytesOf = (data: NpyData): Uint8Array => new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
+
+/** What comes before the values in a .npy file. */
+export function npyHeader(dtype: string, shape: number[]): Uint8Array {
   const sides = shape.length === 1 ? `${shape[0]},` : shape.join(', ');
   const fields = `{'descr': '${dtype}', 'fortran_order': False, 'shape': (${sides}), }`;
   const length = Math.ceil((fields.length + 11) / ALIGNMENT) * ALIGNMENT - 10;
-  const version = Uint8Array.of(1, 0, length & 0xff, length >> 8);
-  return Buffer.concat([MAGIC, version, Buffer.from(`${fields.padEnd(length - 1)}\n`), body]);
+  return Buffer.concat([
+    MAGIC,
+    Uint8Array.of(1, 0, length & 0xff, length >> 8),
+    Buffer.from(`${fields.padEnd(length - 1)}\n`),
+  ]);
 }
 
-export function encodeNpy({ data, shape }: NpyArray): Uint8Array {
+function piecesOf({ data, shape }: NpyArray): Uint8Array[] {
   if (sizeOf(shape) !== data.length) throw new RangeError(`${data.length} values do not fill the shape [${shape}]`);
-  return wrapNpy(dtypeOf(data), shape, new Uint8Array(data.buffer, data.byteOffset, data.byteLength));
+  return [npyHeader(dtypeOf(data), shape), bytesOf(data)];
 }
+
+export const encodeNpy = (array: NpyArray): Uint8Array => Buffer.concat(piecesOf(array));
 
 /** A .npy file's header, and the bytes behind it. `name` is for messages. */
 export function unwrapNpy(bytes: Uint8Array, name: string) {
@@ -99,21 +106,30 @@ export function decodeNpy(bytes: Uint8Array, name: string): NpyArray {
   return columnMajor ? { data: toRowMajor(array), shape } : array;
 }
 
-/** Takes .npy files by the names of their arrays. */
-export function packNpz(members: Record<string, Uint8Array>, compress = false): Uint8Array {
-  const pieces: Uint8Array[] = [];
+/** Takes arrays, or .npy files, by name. */
+export function packNpz(members: Record<string, NpyArray | Uint8Array>, compress = false): Uint8Array {
+  const archive: Uint8Array[] = [];
   const zip = new Zip((error, piece) => {
     if (error) throw error;
-    pieces.push(piece);
+    archive.push(piece);
   });
-  for (const [name, bytes] of Object.entries(members)) {
-    // zlib's checksum is many times as fast as the one that `zipSync` would use.
-    const file: ZipInputFile = { filename: `${name}.npy`, size: bytes.length, crc: crc32(bytes), compression: compress ? 8 : 0, mtime: ZIP_TIME };
+  for (const [name, member] of Object.entries(members)) {
+    const pieces = member instanceof Uint8Array ? [member] : piecesOf(member);
+    const file: ZipInputFile = {
+      filename: `${name}.npy`,
+      size: pieces.reduce((size, { length }) => size + length, 0),
+      // zlib's checksum is many times as fast as fflate's own.
+      crc: pieces.reduce((crc, piece) => (piece.length > 0 ? crc32(piece, crc) : crc), 0),
+      compression: compress ? 8 : 0,
+      mtime: ZIP_TIME,
+    };
     zip.add(file);
-    file.ondata!(null, (compress ? deflateRawSync(bytes) : bytes) as Uint8Array<ArrayBuffer>, true);
+    const stored = compress ? [deflateRawSync(Buffer.concat(pieces))] : pieces;
+    for (const [i, piece] of stored.entries())
+      file.ondata!(null, piece as Uint8Array<ArrayBuffer>, i === stored.length - 1);
   }
   zip.end();
-  return Buffer.concat(pieces);
+  return Buffer.concat(archive);
 }
 
 /** The .npy files in an archive, by the names of their arrays. */

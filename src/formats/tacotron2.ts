@@ -3,7 +3,7 @@ import { parse, stringify } from 'yaml';
 import { z } from 'zod';
 import type { Matrix } from '../core/clip.js';
 import { messageOf, RunError } from '../core/errors.js';
-import { decodeNpy, encodeNpy, type NpyData, packNpz, unpackNpz } from './npy.js';
+import { decodeNpy, type NpyData, packNpz, unpackNpz } from './npy.js';
 import { decodeRows, encodeRows } from './npy-rows.js';
 
 export const EMBEDS_FILE = 'embeds.npz';
@@ -50,7 +50,7 @@ export function decodeConfig(bytes: Uint8Array, name: string): Tacotron2Config {
 
 export function encodeSample({ mel, tokens, texts }: Sample, compress: boolean): Uint8Array {
   const arrays = {
-    mel: encodeNpy({ data: mel.data, shape: [mel.data.length / mel.width, mel.width] }),
+    mel: { data: mel.data, shape: [mel.data.length / mel.width, mel.width] },
     tokens: encodeRows(tokens.map((row) => BigInt64Array.from(row, BigInt))),
     texts: encodeRows(texts.map((text) => Buffer.from(text))),
   };
@@ -59,8 +59,8 @@ export function encodeSample({ mel, tokens, texts }: Sample, compress: boolean):
 
 export function encodeEmbeds({ embed, count }: Embeds): Uint8Array {
   return packNpz({
-    count: encodeNpy({ data: BigInt64Array.of(BigInt(count)), shape: [] }),
-    embed: encodeNpy({ data: embed, shape: [1, embed.length] }),
+    count: { data: BigInt64Array.of(BigInt(count)), shape: [] },
+    embed: { data: embed, shape: [1, embed.length] },
   });
 }
 

@@ -1,6 +1,7 @@
 import { type AttentionWeights, attention, type Heads, HIDDEN, type Memory } from './attention.js';
+import { free } from '../core/free.js';
 import { Graph, type Value } from './graph.js';
-import { free, type Pass, type Rows, rowReader, shrink, type TileSize } from './pass.js';
+import { type Pass, type Rows, rowReader, shrink, type TileSize } from './pass.js';
 import type { Compile, Feeds } from './session.js';
 
 export interface CausalShape {

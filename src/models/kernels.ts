@@ -1,7 +1,8 @@
 // Operators of our own, for the CPU. A graph that has them is cut into stretches, which ONNX Runtime runs in between.
+
+import { free } from '../core/free.js';
 import type { Value } from './graph.js';
 import type { Attributes, Model, Node } from './onnx.js';
-import { free } from './pass.js';
 import type { Compile, Feeds } from './session.js';
 
 /**

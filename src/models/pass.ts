@@ -22,20 +22,6 @@ export interface TileSize {
 
 export const roundUp = (value: number, multiple: number): number => Math.ceil(value / multiple) * multiple;
 
-const { port1: nowhere } = new MessageChannel();
-nowhere.close();
-
-/**
- * Frees arrays at once, by transferring them to a closed port. Every call of a graph allocates its outputs anew, and
- * left to the garbage collector they would set off a full collection every few seconds of audio.
- */
-export function free(arrays: Float32Array[]): void {
-  nowhere.postMessage(
-    null,
-    arrays.map((array) => array.buffer as ArrayBuffer),
-  );
-}
-
 /** Returns a function that fills its argument with the next values of `rows`. */
 export function rowReader(rows: Rows): (target: Float32Array) => Promise<void> {
   const pieces = Symbol.asyncIterator in rows ? rows[Symbol.asyncIterator]() : rows[Symbol.iterator]();

@@ -1,4 +1,5 @@
-import { free, type Pass, type Rows, roundUp, rowReader, shrink, type TileSize } from './pass.js';
+import { free } from '../core/free.js';
+import { type Pass, type Rows, roundUp, rowReader, shrink, type TileSize } from './pass.js';
 import type { Compile } from './session.js';
 import { type Signal, type Span, Tile } from './tile.js';
 

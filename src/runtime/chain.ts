@@ -34,7 +34,7 @@ export interface Guard {
   leave(): void;
 }
 
-export type Chain = (clips: Clip[], guard?: Guard) => Promise<ChainResult>;
+export type Chain = (clips: Clip[], guard?: Guard, afterStep?: () => void) => Promise<ChainResult>;
 
 export const isDrop = (outcome: Clip | StageDrop): outcome is StageDrop => 'reason' in outcome;
 
@@ -87,7 +87,7 @@ export async function openChain(steps: Step[], device: Device): Promise<Chain> {
     return verdicts;
   }
 
-  return async (clips, guard) => {
+  return async (clips, guard, afterStep) => {
     const outcomes: ChainResult['outcomes'] = [...clips];
     const tallies: Tally[] = [];
     let live = [...clips.entries()];
@@ -102,6 +102,7 @@ export async function openChain(steps: Step[], device: Device): Promise<Chain> {
         }
         outcomes[live[i]![0]] = { stage: label, reason: verdict.reason, detail: String(verdict.detail) };
       }
+      afterStep?.();
       live = live.filter((_, i) => !verdicts[i]);
       const audioSeconds = live.reduce((sum, [, clip]) => sum + (clip.duration ?? 0), 0);
       tallies.push({

@@ -63,6 +63,7 @@ export class Catalog {
     const key = short(toText([id, path, text, speaker, meta]), clip.encoded ?? clip.audio?.samples ?? '');
     const mark: Mark = { key, origin, source: await sourceOf(path) };
     this.marks.set(row, mark);
+    if (this.sink.clips.wantsAudio?.(clip) === false) clip.audioUnwanted = true;
     const stem = this.stems.get(key) ?? '';
     const line = this.earlier.get(stem);
     if (line?.key !== key || !(await this.intact(line)) || (this.claims.get(stem) ?? key) !== key) return;

@@ -7,6 +7,7 @@ import type { Item, Row } from './row.js';
 import { runSegment } from './run-segment.js';
 import type { Segment } from './segments.js';
 import type { Station } from './station.js';
+import type { Leftovers } from './worker.js';
 
 export interface Processing extends Omit<Reading, 'onRow'> {
   consumer: Consumer;
@@ -69,7 +70,9 @@ export function processRows(source: Source, segments: Segment[], processing: Pro
   let items = fromSource(processing.recognise?.(read) ?? read, stations[0]!, metrics);
   for (const [i, segment] of segments.entries()) {
     const last = i === segments.length - 1;
-    const leftovers = { audio: last && !keepAudio, columns: last ? unusedColumns : [] };
+    const leftovers: Leftovers = last
+      ? { audio: keepAudio ? 'unwanted' : 'all', columns: unusedColumns }
+      : { audio: 'none', columns: [] };
     items = runSegment(items, segment, { leftovers, station: stations[i + 1]!, metrics, signal, log });
   }
   return toSink(items, stations.at(-1)!);

@@ -37,15 +37,18 @@ function configOf({ recipe }: Layout): Tacotron2Config {
   };
 }
 
-/** Test clips are spread evenly over a speaker's. Where the source does not count those, they are the first. */
-function testPicker({ path, tests }: Tacotron2Options): (clip: Clip, stem: string) => boolean {
+/** Test clips are spread evenly over a speaker's. Undefined where the source does not count those. */
+function atTestPlace({ meta }: Clip, tests: number): boolean | undefined {
+  const [index, total] = PLACE_FIELDS.map((name) => meta[name]);
+  if (typeof index !== 'number' || typeof total !== 'number') return undefined;
+  const step = Math.max(1, Math.floor(total / tests));
+  return index < tests * step && index % step === Math.floor(step / 2);
+}
+
+/** Takes a speaker's first clips, until its folder has enough. */
+function firstClips({ path, tests }: Tacotron2Options): (stem: string) => boolean {
   const picked = new Map<string, Set<string>>();
-  return ({ meta }, stem) => {
-    const [index, total] = PLACE_FIELDS.map((name) => meta[name]);
-    if (typeof index === 'number' && typeof total === 'number') {
-      const step = Math.max(1, Math.floor(total / tests));
-      return index < tests * step && index % step === Math.floor(step / 2);
-    }
+  return (stem) => {
     const { dir: speaker, base } = posix.parse(stem);
     if (!picked.has(speaker)) {
       const folder = join(path, speaker, 'tests');
@@ -81,14 +84,18 @@ async function publish(collection: Collection<Entry>, config: Tacotron2Config): 
       collection.note(`Speaker ${name}: ${count} clip${count === 1 ? '' : 's'}, ${(seconds / 3600).toFixed(4)} hours`);
   }
   if (speakers.size > SPEAKERS_LISTED) collection.note(`speakers.json has all ${speakers.size} speakers`);
-  const rows = [...speakers].map(([speaker, { count, seconds }]) => ({ speaker, clips: count, hours: seconds / 3600 }));
+  const rows = [...speakers].map(([speaker, { count, seconds }]) => ({
+    speaker,
+    clips: count,
+    hours: Number((seconds / 3600).toFixed(7)),
+  }));
   await collection.write('speakers.json', `${JSON.stringify(rows, null, 1)}\n`);
 }
 
 export function tacotron2Format(options: Tacotron2Options, layout: Layout): ClipFormat<Entry> {
   const { speaker, tests, compress, embeds } = options;
   const config = configOf(layout);
-  const isTest = testPicker(options);
+  const isFirst = firstClips(options);
   return {
     name: 'tacotron2',
     settings: { speaker, embeds },
@@ -96,6 +103,7 @@ export function tacotron2Format(options: Tacotron2Options, layout: Layout): Clip
       const folder = safeName(clip.speaker?.trim() || speaker).replace(/^(readme\.md|speakers\.json)$/i, '_$&');
       return `${folder}/${safeName(posix.basename(clip.id)).replace(/^embeds$/i, '$&_')}`;
     },
+    wantsAudio: (clip) => atTestPlace(clip, tests) !== false,
     write(clip, stem) {
       const { symbols, transcripts, speaker_embedding } = clip.columns;
       const mel = clip.columns.mel as Matrix;
@@ -104,11 +112,11 @@ export function tacotron2Format(options: Tacotron2Options, layout: Layout): Clip
       const files = [
         { path: `${stem}.npz`, bytes: encodeSample({ mel, tokens: symbols as Int32Array[], texts }, compress) },
       ];
-      if (tests > 0 && isTest(clip, stem)) {
+      if (tests > 0 && clip.audio && (atTestPlace(clip, tests) ?? isFirst(stem))) {
         const test = stem.replace('/', '/tests/');
         files.push(
           { path: `${test}.png`, bytes: heatmapPng(mel) },
-          { path: `${test}.wav`, bytes: encodeWav(clip.audio!) },
+          { path: `${test}.wav`, bytes: encodeWav(clip.audio) },
         );
       }
       if (embeds === 'zeros') return { files, entry: null };
