@@ -5,6 +5,7 @@ import { test } from 'node:test';
 import { chaos, disturb } from './support/chaos.js';
 import { LOOSE_PAIRS, looseScenario } from './support/loose-scenario.js';
 import { PLACES, SINKS, SOURCES } from './support/scenario.js';
+import { tacotron2Chaos } from './tacotron2/chaos.js';
 
 const kills = Number(process.env.CHAOS_KILLS ?? 2);
 const seed = Number(process.env.CHAOS_SEED ?? 1);
@@ -28,6 +29,8 @@ for (const [i, [source, sink]] of LOOSE_PAIRS.entries()) {
     total.faults += struck.faults;
   });
 }
+
+test('folder from disk into tacotron2: the same files as without kills', () => tacotron2Chaos({ seed, kills }));
 
 test('the runs were really disturbed', (t) => {
   t.diagnostic(`${total.kills} kills, ${total.faults} network faults`);

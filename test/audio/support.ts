@@ -17,7 +17,11 @@ export function clipOf(fields: Partial<Clip>): Clip {
 }
 
 /** Passes one clip through a stage, given its options as a pipeline file would. */
-export async function runStage<Options>(stage: StageSpec<Options, undefined>, options: object, fields: Partial<Clip>) {
+export async function runStage<Options, Assets>(
+  stage: StageSpec<Options, Assets | undefined>,
+  options: object,
+  fields: Partial<Clip>,
+) {
   const processor = await stage.open(stage.options.parse(options), undefined, { provider: 'cpu', index: 0 });
   assert('each' in processor);
   const clip = clipOf(fields);
