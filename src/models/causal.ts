@@ -1,5 +1,5 @@
-import { type AttentionWeights, attention, type Heads, HIDDEN, type Memory } from './attention.js';
 import { free } from '../core/free.js';
+import { type AttentionWeights, attention, type Heads, HIDDEN, type Memory } from './attention.js';
 import { Graph, type Value } from './graph.js';
 import { type Pass, type Rows, rowReader, shrink, type TileSize } from './pass.js';
 import type { Compile, Feeds } from './session.js';
