@@ -86,15 +86,25 @@ export class Bench {
     return { ...result.summary, seconds, output };
   }
 
-  /** Runs a script that is built on peer.py: as it is and, on CPU, tuned, with a process per core. */
-  async peers<Row>(script: string, args: string[], library = 'PyTorch'): Promise<PeerRun<Row>[]> {
+  /** Runs a script that is built on peer.py: as it is and, on CPU, tuned, with a process per core and the arguments `tuning`. */
+  async peers<Row>(
+    script: string,
+    args: string[],
+    library = 'PyTorch',
+    tuning: string[] = [],
+  ): Promise<PeerRun<Row>[]> {
     const { device } = this.flags;
-    const run = async (name: string, processes: number, env: NodeJS.ProcessEnv): Promise<PeerRun<Row>> => {
+    const run = async (
+      name: string,
+      processes: number,
+      env: NodeJS.ProcessEnv,
+      more: string[] = [],
+    ): Promise<PeerRun<Row>> => {
       const outputs = Array.from({ length: processes }, () => join(tempFolder(), 'peer.json'));
       const share = (rank: number) => [`--rank=${rank}`, `--processes=${processes}`, `--device=${device}`];
       const [, seconds] = await timed(name, () =>
         Promise.all(
-          outputs.map((output, rank) => python(script, [...args, `--output=${output}`, ...share(rank)], env)),
+          outputs.map((output, rank) => python(script, [...args, ...more, `--output=${output}`, ...share(rank)], env)),
         ),
       );
       const results = outputs.map((output) => JSON.parse(readFileSync(output, 'utf8')));
@@ -102,7 +112,8 @@ export class Bench {
       return { name, seconds, loopSeconds, rows: Object.assign({}, ...results.map(({ rows }) => rows)) };
     };
     const runs = [await run(`${library} script`, 1, OFFLINE)];
-    if (device === 'cpu') runs.push(await run(`Tuned ${library}`, availableParallelism(), { ...OFFLINE, ...TUNING }));
+    if (device === 'cpu')
+      runs.push(await run(`Tuned ${library}`, availableParallelism(), { ...OFFLINE, ...TUNING }, tuning));
     return runs;
   }
 
