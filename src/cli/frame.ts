@@ -7,15 +7,14 @@ const WIDEST_LABEL = 20;
 
 const percent = (share: number) => `${Math.round(share * 100)}%`;
 const bar = (share: number, width: number) => '█'.repeat(Math.round(share * width)).padEnd(width, '░');
-const speed = (times: number) => `${times < 10 ? times.toFixed(1) : formatCount(times)}x real time`;
+export const formatSpeed = (times: number) => `${times < 10 ? times.toFixed(1) : formatCount(times)}x real time`;
 
-export const describeBottleneck = ({ stage, busy, advice }: Bottleneck): string =>
-  `Bottleneck: ${stage} (${percent(busy)} busy). ${advice}`;
+export const describeBottleneck = ({ stage, advice }: Bottleneck): string => `Bottleneck: ${stage}. ${advice}`;
 
 function pace({ counts, timesRealTime, secondsLeft }: Snapshot): string[] {
   return [
     `${formatSeconds(counts.audioSeconds)} of audio`,
-    speed(timesRealTime),
+    formatSpeed(timesRealTime),
     ...(secondsLeft === undefined ? [] : [`${formatSeconds(secondsLeft)} left`]),
   ];
 }
@@ -68,8 +67,9 @@ export function progressFrame(snapshot: Snapshot, load: Load | undefined, width:
     ...fold([`${bar(snapshot.fraction, width < 60 ? 10 : 20)} ${done(snapshot)}`, ...pace(snapshot)], '  ', width),
     ...fold(tally(snapshot), '  ', width),
   ];
-  const foot = load?.bottleneck ? fold(describeBottleneck(load.bottleneck).split(' '), ' ', width) : [];
-  const table = load ? ['', ...stageTable(load, width), ...(foot.length > 0 ? [''] : [])] : [];
+  const verdict = load?.bottleneck ? describeBottleneck(load.bottleneck) : 'Starting the workers';
+  const foot = fold(verdict.split(' '), ' ', width);
+  const table = load ? ['', ...stageTable(load, width), ''] : [];
   const fits = head.length + table.length + foot.length <= height;
   return [...head, ...(fits ? table : []), ...foot].slice(0, Math.max(1, height)).map((line) => line.slice(0, width));
 }

@@ -8,8 +8,8 @@ import { type RunOptions, runPlan, type Summary } from '../runtime/run.js';
 import { parseTask } from '../runtime/task.js';
 import { Display } from './display.js';
 import { EXIT } from './exit.js';
-import { describeBottleneck } from './frame.js';
-import { formatCount, formatCounts, formatSeconds, printJson, reportError } from './output.js';
+import { describeBottleneck, formatSpeed } from './frame.js';
+import { formatCounts, formatSeconds, printJson, reportError } from './output.js';
 import { type MetricsFlags, withMetrics } from './watch.js';
 
 /** Seconds. */
@@ -56,7 +56,7 @@ export function reportSummary(summary: Summary): number {
     log('Interrupted. The same command goes on from here');
     return EXIT.interrupted;
   }
-  const speed = timesRealTime > 0 ? ` in ${formatSeconds(seconds)}, ${formatCount(timesRealTime)}x real time` : '';
+  const speed = timesRealTime > 0 ? ` in ${formatSeconds(seconds)}, ${formatSpeed(timesRealTime)}` : '';
   for (const note of summary.notes ?? []) log(note);
   if (status === 'complete') log(`Complete${speed}: ${output}`);
   else if (status === 'unfinalized')

@@ -13,8 +13,8 @@ export interface MetricsFlags {
 
 /** The last piece of the output's path or repository, which all tasks of a job have in common. */
 function nameOf({ sink }: Plan): string {
-  const { path, repo } = sink.options as { path?: string; repo?: string };
-  return basename(resolve(path ?? repo ?? sink.spec.name));
+  const { path, repo, to } = sink.options as { path?: string; repo?: string; to?: string };
+  return basename(resolve(path ?? repo ?? to ?? sink.spec.name));
 }
 
 /** Serves or pushes a task's metrics for as long as `work` lasts. */

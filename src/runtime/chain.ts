@@ -38,6 +38,8 @@ export type Chain = (clips: Clip[], guard?: Guard, afterStep?: () => void) => Pr
 
 export const isDrop = (outcome: Clip | StageDrop): outcome is StageDrop => 'reason' in outcome;
 
+export const passedOf = ({ outcomes }: ChainResult): Clip[] => outcomes.filter((one): one is Clip => !isDrop(one));
+
 function arrayBytes(value: Value | undefined): number {
   if (typeof value !== 'object' || value === null) return 0;
   if (Array.isArray(value)) return value.reduce((sum, row) => sum + arrayBytes(row), 0);

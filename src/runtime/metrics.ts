@@ -6,6 +6,9 @@ import { type Exporter, type Identity, pushMetrics, serveMetrics } from './metri
 import { registerState } from './metrics-state.js';
 import type { Progress } from './progress.js';
 
+/** Before decoding, a duration is whatever the metadata claims. */
+const countable = (seconds: number) => (seconds > 0 && seconds < Infinity ? seconds : 0);
+
 /** The series of one run at a time. The `stage` label is `source`, a stage's label, or `sink`. */
 export class Metrics {
   readonly registry = new Registry();
@@ -54,8 +57,7 @@ export class Metrics {
 
   passed(stage: string, rows: number, audioSeconds: number): void {
     this.rows.inc({ stage, outcome: 'passed', reason: 'none' }, rows);
-    // Before decoding, a duration is whatever the metadata claims.
-    if (audioSeconds >= 0 && audioSeconds < Infinity) this.audio.inc({ stage }, audioSeconds);
+    this.audio.inc({ stage }, countable(audioSeconds));
   }
 
   dropped(stage: string, reason: Reason): void {
@@ -82,9 +84,9 @@ export class Metrics {
     device: string,
     { fill, seconds, audioSeconds }: Record<'fill' | 'seconds' | 'audioSeconds', number>,
   ): void {
-    this.batchFill.observe({ device }, Math.min(1, fill));
+    this.batchFill.observe({ device }, Math.min(1, countable(fill)));
     this.deviceBusy.inc({ device }, seconds);
-    if (audioSeconds >= 0 && audioSeconds < Infinity) this.deviceAudio.inc({ device }, audioSeconds);
+    this.deviceAudio.inc({ device }, countable(audioSeconds));
   }
 
   begin(): void {

@@ -1,13 +1,14 @@
 import type { Source } from '../core/source.js';
 import { Line } from './line.js';
 import type { Metrics } from './metrics.js';
+import { Parcels } from './parcel.js';
 import { type Reading, readShards } from './read.js';
 import { type Consumer, segmentStation, sinkStation, sourceStation } from './remedies.js';
 import type { Item, Row } from './row.js';
 import { runSegment } from './run-segment.js';
 import type { Segment } from './segments.js';
 import type { Station } from './station.js';
-import type { Leftovers } from './worker.js';
+import type { Onward } from './worker.js';
 
 export interface Processing extends Omit<Reading, 'onRow'> {
   consumer: Consumer;
@@ -67,13 +68,14 @@ export function processRows(source: Source, segments: Segment[], processing: Pro
       offsets.set(row.shard, row.offset);
     },
   });
+  const parcels = new Parcels(signal);
   let items = fromSource(processing.recognise?.(read) ?? read, stations[0]!, metrics);
   for (const [i, segment] of segments.entries()) {
-    const last = i === segments.length - 1;
-    const leftovers: Leftovers = last
-      ? { audio: keepAudio ? 'unwanted' : 'all', columns: unusedColumns }
-      : { audio: 'none', columns: [] };
-    items = runSegment(items, segment, { leftovers, station: stations[i + 1]!, metrics, signal, log });
+    const next = segments[i + 1];
+    const onward: Onward = next
+      ? { audioFor: next.devices.length > 0 ? 'worker' : 'main', unusedColumns: [] }
+      : { audioFor: keepAudio ? 'consumer' : 'nobody', unusedColumns };
+    items = runSegment(items, segment, { onward, parcels, station: stations[i + 1]!, metrics, signal, log });
   }
   return toSink(items, stations.at(-1)!);
 }

@@ -1,18 +1,20 @@
 import type { Clip } from '../core/clip.js';
-import { type ChainResult, isDrop, openChain } from './chain.js';
+import { type ChainResult, isDrop, openChain, passedOf } from './chain.js';
 import { batch, mapInOrder } from './flow.js';
 import type { Metrics } from './metrics.js';
+import type { Parcels } from './parcel.js';
 import { Pool } from './pool.js';
 import { dropRow, type Item, type Row } from './row.js';
 import { CPU, deviceName, type Segment } from './segments.js';
 import type { Station } from './station.js';
-import type { Leftovers } from './worker.js';
+import type { Onward } from './worker.js';
 
 /** Batches under way per worker. The spare ones keep the others busy while the oldest is slow. */
 const BATCHES_PER_WORKER = 4;
 
 export interface SegmentRun {
-  leftovers: Leftovers;
+  onward: Onward;
+  parcels: Parcels;
   station: Station;
   metrics: Metrics;
   signal: AbortSignal;
@@ -44,10 +46,10 @@ async function onMainThread({ steps }: Segment, { station }: SegmentRun): Promis
 
 function inWorkers(
   { steps, devices, batchSeconds }: Segment,
-  { leftovers, station, metrics, log }: SegmentRun,
+  { onward, parcels, station, metrics, log }: SegmentRun,
 ): Runner {
   for (const device of devices) metrics.workerStarted(deviceName(device));
-  const pool = new Pool({ steps, leftovers }, devices, {
+  const pool = new Pool({ steps, onward }, devices, {
     onOccupation: (occupation) => station.set(occupation),
     onEncoderMemory: (gain) => metrics.encoderMemory.inc(gain),
     onRetire(device, failure) {
@@ -59,6 +61,7 @@ function inWorkers(
     async run(clips) {
       const fill = clips.reduce((sum, clip) => sum + secondsOf(clip), 0) / batchSeconds;
       const { device, seconds, ...result } = await pool.run(clips);
+      parcels.exchange(clips, passedOf(result));
       const audioSeconds = result.tallies.at(-1)?.audioSeconds ?? 0;
       metrics.batchDone(deviceName(device), { fill, seconds, audioSeconds });
       return result;

@@ -1,7 +1,8 @@
 import { Piscina } from 'piscina';
 import type { Clip } from '../core/clip.js';
 import { messageOf, RunError } from '../core/errors.js';
-import { type StageDrop, sampleBuffers } from './row.js';
+import { transferables } from './parcel.js';
+import type { StageDrop } from './row.js';
 import { Watchdog } from './watchdog.js';
 import type { Reply, Task, WorkerSetup } from './worker.js';
 
@@ -32,7 +33,7 @@ export class Thread {
     const watchdog = new Watchdog();
     const hang = new AbortController();
     const timer = watchdog.watch(() => hang.abort(watchdog.place));
-    const transferList = sampleBuffers(clips);
+    const transferList = transferables(clips);
     const intact = transferList.length === 0;
     const task: Task = { clips, watchdog: watchdog.memory, backUp: returnable && !intact };
     let reply: Reply;

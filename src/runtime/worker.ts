@@ -4,21 +4,22 @@ import type { Device } from '../core/context.js';
 import { messageOf } from '../core/errors.js';
 import { free } from '../core/free.js';
 import { hostedBytes } from '../models/host.js';
-import { type Chain, type ChainResult, isDrop, openChain, type Step } from './chain.js';
-import { sampleBuffers } from './row.js';
+import { type Chain, type ChainResult, openChain, passedOf, type Step } from './chain.js';
+import { transferables, unwrapAudio, wrapAudio } from './parcel.js';
 import { Watchdog } from './watchdog.js';
 
-/** What nothing after a worker's steps needs, and so does not travel back. */
-export interface Leftovers {
-  /** `unwanted` is the audio of the clips that are marked `audioUnwanted`. */
-  audio: 'all' | 'unwanted' | 'none';
-  columns: string[];
+/** What becomes of the clips after a worker's steps. */
+export interface Onward {
+  /** Who needs the audio next. The consumer needs none from clips that are marked `audioUnwanted`. */
+  audioFor: 'worker' | 'main' | 'consumer' | 'nobody';
+  /** These do not travel back, nor does audio that is not needed. */
+  unusedColumns: string[];
 }
 
 export interface WorkerSetup {
   steps: Step[];
   device: Device;
-  leftovers: Leftovers;
+  onward: Onward;
 }
 
 export interface Task {
@@ -34,7 +35,7 @@ export type Reply = (ChainResult & { encoderBytes: number }) | { failure: string
 let chain: Promise<Chain> | undefined;
 
 const send = (reply: Reply, clips: Clip[]) =>
-  Piscina.move({ [transferableSymbol]: sampleBuffers(clips), [valueSymbol]: reply } as never);
+  Piscina.move({ [transferableSymbol]: transferables(clips), [valueSymbol]: reply } as never);
 
 const OUR_STAGES = new URL('../stages/', import.meta.url).href;
 
@@ -52,20 +53,22 @@ function sweeper(clips: Clip[]): () => void {
 }
 
 export default async function work({ clips, watchdog, backUp }: Task): Promise<unknown> {
-  const { steps, device, leftovers } = Piscina.workerData as WorkerSetup;
+  const { steps, device, onward } = Piscina.workerData as WorkerSetup;
+  unwrapAudio(clips);
   const backup = backUp ? structuredClone(clips) : undefined;
   try {
     chain ??= openChain(steps, device);
     // A stage of the user's own may hold on to audio that has left its clip.
     const sweep = steps.every(({ spec }) => String(spec).startsWith(OUR_STAGES)) ? sweeper(clips) : undefined;
     const result = await (await chain)(clips, new Watchdog(watchdog), sweep);
-    const passed = result.outcomes.filter((outcome): outcome is Clip => !isDrop(outcome));
+    const passed = passedOf(result);
     for (const clip of passed) {
-      if (leftovers.audio === 'all' || (leftovers.audio === 'unwanted' && clip.audioUnwanted))
-        clip.audio = clip.encoded = undefined;
-      for (const name of leftovers.columns) delete clip.columns[name];
+      const unneeded = onward.audioFor === 'nobody' || (onward.audioFor === 'consumer' && clip.audioUnwanted);
+      if (unneeded) clip.audio = clip.encoded = undefined;
+      for (const name of onward.unusedColumns) delete clip.columns[name];
     }
     sweep?.();
+    if (onward.audioFor === 'worker') wrapAudio(passed);
     return send({ ...result, encoderBytes: hostedBytes() }, passed);
   } catch (error) {
     return send({ failure: messageOf(error), clips: backup }, backup ?? []);

@@ -27,7 +27,7 @@ test('the display has the pace, each stage and the bottleneck', () => {
     'source  ███░░░░░░░░░  25%       0%      75%  4 readers',
     'mimi    ████████████ 100%       0%       0%  cuda:0,1',
     '',
-    'Bottleneck: mimi (100% busy). Add more GPUs',
+    'Bottleneck: mimi. Add more GPUs',
   ]);
   assert.match(progressLine(snapshot, load), /^49%, 3\/8 shards, .* 2.5 min left\. Bottleneck: mimi/);
 });

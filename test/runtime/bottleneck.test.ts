@@ -83,7 +83,7 @@ describe('the bottleneck that is named', { concurrency: true }, () => {
       summary.stages?.map(({ stage }) => stage),
       ['source', 'decode', 'slow', 'sum', 'sink'],
     );
-    assert.match(stderr, /^Bottleneck: sum \(\d+% busy\)\. .*GPU with --device/m);
+    assert.match(stderr, /^Bottleneck: sum\. .*GPU with --device/m);
   });
 });
 

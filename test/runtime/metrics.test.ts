@@ -72,7 +72,7 @@ async function pushTo(t: TestContext, status: number, args: string[]) {
   t.after(() => server.close());
   const gateway = `http://me:open%20sesame@127.0.0.1:${(server.address() as AddressInfo).port}/behind/`;
   const pipeline = sumPipeline(`${writeFiles(tempFolder(), packed)}/*/*.tar`, {
-    arrow: { path: join(tempFolder(), 'tokens') },
+    dataset: { to: join(tempFolder(), 'tokens') },
   });
   const { code, stderr } = await wavemill(['run', pipelineFile(pipeline), `--push-gateway=${gateway}`, ...args]);
   assert.equal(code, 0, stderr);
