@@ -123,7 +123,7 @@ export function secondsOf(value: unknown): number | null {
     const clock = /^\s*\d+(:[0-5]\d){1,2}([.,]\d+)?\s*$/.test(value);
     seconds = clock
       ? value.split(':').reduce((sum, part) => sum * 60 + Number(part.replace(',', '.')), 0)
-      : Number(value);
+      : Number(value.normalize('NFKC'));
   }
   return typeof seconds === 'number' && Number.isFinite(seconds) && seconds >= 0 ? seconds : null;
 }

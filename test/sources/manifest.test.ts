@@ -90,6 +90,10 @@ describe('a table as people save it', () => {
     'spaces after commas': ['file_name, text, duration\na.wav, "Hi, ""you""", 1.5\né 語.wav, "Ça\nva; 語", 2\n'],
     'its header twice': [clean.replace('1.5\n', '1.5\nfile_name,transcription,duration\n')],
     'no header': [clean.replace(/.*\n/, 'A title\n'), { header: ['audio', 'text', 'duration'] }],
+    'no header, and spaces': [
+      'a.wav| Hi, "you"| １.５\né 語.wav| "Ça\nva; 語"| 2',
+      { header: ['audio', 'text', 'duration'] },
+    ],
     'numbered columns': [clean.replace(/.*\n/, ''), { fields: { text: '2', duration: '3' } }],
     'its own names': [
       clean.replace(/.*\n/, 'Datei,Satz,Dauer\n'),
@@ -119,6 +123,7 @@ describe('a table as people save it', () => {
       found.map(([, text]) => text),
       texts,
     );
+    assert.equal((await rows('a|1|x\nb|3|y', { fields: { speaker: '2', text: '3' } })).length, 2);
     assert.deepEqual(await rows('a|one\nb|file\n'), [
       ['a', 'one', 'a.wav'],
       ['b', 'file', 'b.wav'],

@@ -2,7 +2,7 @@ import { RunError } from '../../core/errors.js';
 import type { Dialect } from '../../formats/delimited.js';
 import { listNames, namesFor, ROLES } from '../fields.js';
 import type { ManifestOptions } from '../manifest.js';
-import { type Namer, USUAL } from './names.js';
+import { isNumbered, type Namer, USUAL } from './names.js';
 
 export interface Table {
   dialect: Dialect;
@@ -21,7 +21,7 @@ interface Sample {
 
 function guessNames(file: string, { rows, width }: Sample, { fields }: ManifestOptions): string[] {
   const numbers = Array.from({ length: width }, (_, index) => String(index + 1));
-  if (Object.values(fields).some((name) => name && /^\d+$/.test(name))) return numbers;
+  if (isNumbered(fields)) return numbers;
   if (fields.text === null || width === 1) return ['audio', ...numbers.slice(1)];
   if (width === 2) return ['audio', 'text'];
   // LJSpeech has each transcript twice, the second time with its numbers spelled out.

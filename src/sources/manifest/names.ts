@@ -26,3 +26,7 @@ export function namerOf(selection: Selection): Namer {
   const bySimple = new Map([...names].map((name) => [simplify(name), name]));
   return (column) => (names.has(column) ? column : bySimple.get(simplify(column)));
 }
+
+/** Whether the options name columns by their numbers, as for a file without a header. */
+export const isNumbered = (fields: Selection['fields']): boolean =>
+  Object.values(fields).some((name) => /^\d+$/.test(name ?? ''));
