@@ -34,7 +34,9 @@ def by_fft(window, bands):
 
 
 def main():
-    args = peer.arguments(__doc__).parse_args()
+    parser = peer.arguments(__doc__)
+    parser.add_argument("--tuned", action="store_true")
+    args = parser.parse_args()
     bands = torch.from_numpy(librosa.filters.mel(sr=22050, n_fft=1024, n_mels=80, fmax=8000).T).to(args.device)
     transform = (by_fft if args.tuned else by_convolution)(torch.hann_window(1024, device=args.device), bands)
 

@@ -16,7 +16,6 @@ def arguments(description):
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--rank", type=int, default=0)
     parser.add_argument("--processes", type=int, default=1)
-    parser.add_argument("--tuned", action="store_true")
     return parser
 
 

@@ -35,6 +35,6 @@ export default (async (bench) => {
   pipeline.stages = pipeline.stages.filter((stage: object) => !('speakerEmbedding' in stage));
   pipeline.sink.tacotron2.embeds = 'zeros';
   const ours = await bench.wavemill(pipelineFile(pipeline), { input });
-  const peers = await bench.peers<string>('bench/mel.py', [input], 'librosa and torch');
+  const peers = await bench.peers<string>('bench/mel.py', [input], 'librosa and torch', ['--tuned']);
   return `Without speaker embeddings, ${comparison(ours, peers, (theirs) => agreement(ours.output, theirs))}`;
 }) satisfies Job;
