@@ -42,6 +42,8 @@ export interface StageSpec<Options = unknown, Assets = unknown, Input = unknown>
    * stage runs on the main thread.
    */
   module?: string;
+  /** A checksum that wavemill gives a user's stage, so that a resume notices an edit. */
+  code?: string;
   /** `anywhere` is light enough for the main thread, `cpu` needs a worker, `device` runs on the chosen device. */
   runs: 'anywhere' | 'cpu' | 'device';
   /** It neither reads nor changes text or metadata, so a filter on those may run ahead of it. */

@@ -1,4 +1,5 @@
 import { createHash, randomBytes } from 'node:crypto';
+import { setMaxListeners } from 'node:events';
 import { mkdir, readdir, readlink, rm, stat, utimes, writeFile } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
@@ -69,21 +70,28 @@ export async function tryLock(folder: string, signal: AbortSignal, task = WHOLE)
     heartbeat ??= setInterval(() => utimes(path, new Date(), new Date()).catch(() => {}), HEARTBEAT_MS).unref();
   };
 
+  const rival = new AbortController();
+  const watching = AbortSignal.any([signal, rival.signal]);
+  setMaxListeners(0, watching);
+  async function isLive(other: string): Promise<boolean> {
+    const [otherSpace, pid, , index, count] = other.split('-');
+    if (other === name || (Number(count) === task.count && Number(index) !== task.index)) return false;
+    // Of two that start together, the one that sorts first beats while it waits, so the other gives way.
+    if (name < other) beat();
+    const dead = otherSpace === space && !exists(Number(pid));
+    if (!dead && (await beats(join(folder, other), watching))) return true;
+    await rm(join(folder, other), { force: true });
+    return false;
+  }
+
   try {
-    for (const other of await readdir(folder)) {
-      const [otherSpace, pid, , index, count] = other.split('-');
-      if (other === name || (Number(count) === task.count && Number(index) !== task.index)) continue;
-      // Of two that start together, the one that sorts first beats while it waits, so the other gives way.
-      if (name < other) beat();
-      const dead = otherSpace === space && !exists(Number(pid));
-      if (!dead && (await beats(join(folder, other), signal))) {
-        await release();
-        return undefined;
-      }
-      await rm(join(folder, other), { force: true });
-    }
+    // All at once, since a cancelled array leaves a claim for each of its tasks.
+    const watches = (await readdir(folder)).map(async (other) => (await isLive(other)) && rival.abort());
+    await Promise.all(watches);
+    rival.signal.throwIfAborted();
   } catch (error) {
     await release();
+    if (rival.signal.aborted) return undefined;
     throw error;
   }
   beat();

@@ -1,9 +1,9 @@
-import { createHash } from 'node:crypto';
 import { z } from 'zod';
 import { addColumns, type ColumnType } from '../core/layout.js';
 import type { SinkOptions, SinkSpec } from '../core/sink.js';
 import type { SourceSpec } from '../core/source.js';
 import { defineStage, type Processor, type StageSpec } from '../core/stage.js';
+import { withCode } from '../core/stage-code.js';
 import { loadPipeline } from '../pipeline/load.js';
 import { SINKS, SOURCES, STAGES } from '../pipeline/registry.js';
 import type { Plan } from '../runtime/plan.js';
@@ -31,12 +31,15 @@ export function source<Options, Input>(
   return sourceStream(configure<SourceSpec>(spec, options ?? {}), settings ?? {});
 }
 
-/** A stream of a stage, built in or your own. */
+const streamOf = (spec: StageSpec, options?: unknown, settings?: Settings) =>
+  stageStream(configure(spec, options ?? {}), settings ?? {});
+
+/** A stream of a stage of your own. */
 export function stage<Options, Assets, Input>(
   spec: StageSpec<Options, Assets, Input>,
   ...[options, settings]: Arguments<Input>
 ): StageStream {
-  return stageStream(configure<StageSpec>(spec, options ?? {}), settings ?? {});
+  return streamOf(withCode(spec), options, settings);
 }
 
 function sink<Options extends SinkOptions, Input>(
@@ -65,7 +68,7 @@ function factories<Specs extends object, Stream>(
 
 /** The built-in components, under their names in pipeline files and with the same options. */
 export const sources = factories(SOURCES, source);
-export const stages = factories(STAGES, stage);
+export const stages = factories(STAGES, streamOf);
 export const sinks = factories(SINKS, sink);
 
 type Each = Extract<Processor, { each: unknown }>['each'];
@@ -75,18 +78,15 @@ type Each = Extract<Processor, { each: unknown }>['each'];
  * `columns` declares what it adds to `clip.columns`.
  */
 export function each(work: Each, columns: Record<string, ColumnType> = {}): StageStream {
-  const code = createHash('sha256').update(String(work)).digest('hex');
-  return stage(
-    defineStage({
-      name: 'each',
-      description: 'A function',
-      runs: 'anywhere',
-      options: z.strictObject({}),
-      plan: (_, input) => addColumns(input, columns),
-      prepare: async () => ({ assets: undefined, settings: { code } }),
-      open: () => ({ each: work }),
-    }),
-  );
+  const spec = defineStage({
+    name: 'each',
+    description: 'A function',
+    runs: 'anywhere',
+    options: z.strictObject({}),
+    plan: (_, input) => addColumns(input, columns),
+    open: () => ({ each: work }),
+  });
+  return streamOf(withCode(spec, `${work} ${JSON.stringify(columns)}`));
 }
 
 /** Runs or resumes a pipeline file, as `wavemill run` does. `set` has the `name=value` texts of `--set`. */

@@ -10,6 +10,7 @@ import { LIMITS } from '../core/limits.js';
 import type { SinkSpec } from '../core/sink.js';
 import type { SourceSpec } from '../core/source.js';
 import type { StageSpec } from '../core/stage.js';
+import { withCode } from '../core/stage-code.js';
 import { suggest } from '../core/suggest.js';
 import type { Configured, Plan } from '../runtime/plan.js';
 import { arrangeStages, withSink } from './arrange.js';
@@ -36,7 +37,7 @@ async function importStage(key: string, folder: string): Promise<StageSpec> {
   const lacking = (['name', 'options', 'runs', 'plan', 'open'] as const).filter((member) => !spec?.[member]);
   if (lacking.length > 0)
     throw new Error(`its default export lacks ${lacking.join(', ')}; make it with \`defineStage\``);
-  return { ...(spec as StageSpec), module };
+  return withCode({ ...(spec as StageSpec), module });
 }
 
 /** Turns a pipeline's text into a plan, or throws a `UsageError` that lists its mistakes. `file` names it in those. */

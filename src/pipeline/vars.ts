@@ -2,10 +2,12 @@ import { parseDocument } from 'yaml';
 import { UsageError } from '../core/errors.js';
 import { LIMITS } from '../core/limits.js';
 import { suggest } from '../core/suggest.js';
+import { keepSecret } from '../io/redact.js';
 import type { Path, Problem } from './document.js';
 
 /** `${name}`, or `$${name}` for the text itself. */
 const REFERENCE = /\$(\$?)\{([^{}]*)\}/g;
+const SECRET_NAME = /(token|secret|password|key)$/i;
 
 /** A var whose default is text takes text as typed, so that `output=007` stays a name, unless a list is given. */
 function typed(text: string, fallback: unknown): unknown {
@@ -80,7 +82,9 @@ export function fillVars(
   }
 
   for (const [name, value] of Object.entries(defaults)) {
-    vars.set(name, overrides.has(name) ? overrides.get(name) : fill(value, ['vars', name]));
+    const filled = overrides.has(name) ? overrides.get(name) : fill(value, ['vars', name]);
+    if (SECRET_NAME.test(name) && typeof filled === 'string') keepSecret(filled);
+    vars.set(name, filled);
   }
   return { filled: fill(body, []), problems };
 }

@@ -1,9 +1,10 @@
 import type { Clip, Value } from '../core/clip.js';
-import { OptionError, Rejection, RunError, ShardError } from '../core/errors.js';
+import { OptionError, Rejection, ShardError } from '../core/errors.js';
 import type { ColumnType, DataType, Layout } from '../core/layout.js';
 import type { Column, FieldType, SinkOptions } from '../core/sink.js';
 import type { Source } from '../core/source.js';
 import { suggest } from '../core/suggest.js';
+import { stageCell } from './cells.js';
 
 /** An output column. A metadata field has no `type` until it is declared or has been seen. */
 export interface ColumnPlan {
@@ -143,10 +144,6 @@ function clipCell(clip: Clip, name: string): Value {
 export function cellsOf(clip: Clip, plans: ColumnPlan[], columns: Column[]): Value[] {
   return plans.map(({ name, from }, i) => {
     if (from === 'clip') return clipCell(clip, name);
-    if (from === 'metadata') return metadataCell(clip.meta[name], columns[i]!);
-    const cell = clip.columns[name];
-    if (cell === undefined)
-      throw new RunError(`The stage that declares the column \`${name}\` did not set it on ${clip.id}`);
-    return cell;
+    return from === 'metadata' ? metadataCell(clip.meta[name], columns[i]!) : stageCell(clip, columns[i]!);
   });
 }

@@ -2,7 +2,7 @@ import { Transform, type TransformCallback } from 'node:stream';
 import type { Json } from '../core/clip.js';
 import type { LooseFile } from '../core/clip-format.js';
 import { type Counts, countDropped, countWritten, noCounts } from '../core/counts.js';
-import { Rejection } from '../core/errors.js';
+import { Rejection, RunError } from '../core/errors.js';
 import { outcomeOf } from '../core/reasons.js';
 import type { TableWriter } from '../core/sink.js';
 import { redact } from '../io/redact.js';
@@ -106,6 +106,10 @@ export class PartCutter extends Transform {
   }
 
   private add(part: Part, row: Row): void {
+    const split = row.clip?.split ?? 'train';
+    if (!/^\w+$/.test(split)) {
+      throw new RunError(`${row.id} is put in the split "${split}", but its name may have only letters, digits and _`);
+    }
     try {
       this.cutting.shelve(part, row);
     } catch (error) {

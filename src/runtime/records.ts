@@ -24,6 +24,8 @@ const runSchema = z.object({
     format: z.string(),
     source: z.json(),
     stages: z.record(z.string(), z.json()),
+    /** The checksums of the user's own stages. */
+    code: z.record(z.string(), z.string()).optional(),
     columns: z.json(),
     /** Only where each clip has files of its own: the sink's options. */
     clips: z.json().optional(),

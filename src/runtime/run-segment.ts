@@ -34,12 +34,24 @@ function secondsOf(clip: Clip | undefined): number {
 
 const weightOf = (items: Item[]) => items.reduce((sum, { clip }) => sum + secondsOf(clip), 0);
 
-async function onMainThread({ steps }: Segment, { station }: SegmentRun): Promise<Runner> {
-  const chain = await openChain(steps, CPU);
+/** Work on the main thread cannot be ended, so a stop leaves it behind. */
+function unlessStopped<T>(signal: AbortSignal, work: () => Promise<T>): Promise<T> {
+  return new Promise((resolve, reject) => {
+    signal.throwIfAborted();
+    const stop = () => reject(signal.reason);
+    signal.addEventListener('abort', stop);
+    work()
+      .then(resolve, reject)
+      .finally(() => signal.removeEventListener('abort', stop));
+  });
+}
+
+async function onMainThread({ steps }: Segment, { station, signal }: SegmentRun): Promise<Runner> {
+  const chain = await unlessStopped(signal, () => openChain(steps, CPU));
   return {
     run(clips) {
       station.set({ working: 1 });
-      return chain(clips).finally(() => station.set({ working: 0 }));
+      return unlessStopped(signal, () => chain(clips)).finally(() => station.set({ working: 0 }));
     },
   };
 }

@@ -33,8 +33,8 @@ const options = z
     'has no condition; give it `dropBlankText`, `duration` or `where`',
   );
 
-/** `provisional` marks the pass before decoding, which lets a clip of unknown duration through to the one after. */
-type Options = z.infer<typeof options> & { provisional?: boolean };
+/** The pass before decoding has `declaredDuration` for `duration`, and lets a clip that declares none through. */
+type Options = z.infer<typeof options> & { declaredDuration?: z.infer<typeof options>['duration'] };
 
 /** Metadata is loosely typed, so 7, 7n and "7" are the same value. */
 const isAmong = (value: unknown, wanted: z.infer<typeof values>) =>
@@ -55,16 +55,17 @@ function meets(value: unknown, wanted: z.infer<typeof condition>): boolean {
   return isWithin(value, wanted) && (wanted.not === undefined || !isAmong(value, wanted.not));
 }
 
-function judge(clip: Clip, { dropBlankText, duration, where, provisional }: Options): Drop | undefined {
+function judge(clip: Clip, { dropBlankText, duration, where, declaredDuration }: Options): Drop | undefined {
   if (dropBlankText && !clip.text?.trim()) return { reason: 'blank_text', detail: 'the transcript is blank' };
   for (const [field, wanted] of Object.entries(where)) {
     const value = clip.meta[field];
     if (meets(value, wanted)) continue;
     return { reason: 'field', detail: `\`${field}\` is ${value === undefined ? 'missing' : String(value)}` };
   }
-  if (!duration || isWithin(clip.duration, duration)) return undefined;
+  const wanted = clip.duration === null ? duration : (duration ?? declaredDuration);
+  if (!wanted || isWithin(clip.duration, wanted)) return undefined;
   if (clip.duration !== null) return { reason: 'duration', detail: `it lasts ${clip.duration} s` };
-  return provisional ? undefined : { reason: 'duration', detail: 'its duration is unknown without a `decode` stage' };
+  return { reason: 'duration', detail: 'its duration is unknown without a `decode` stage' };
 }
 
 export default defineStage<Options>({
@@ -80,9 +81,7 @@ export default defineStage<Options>({
   divide({ dropBlankText, duration, where }, decoded) {
     const needsNoAudio = dropBlankText || Object.keys(where).length > 0 || !decoded;
     return {
-      early: needsNoAudio
-        ? { dropBlankText, where, duration: decoded ? undefined : duration, provisional: true }
-        : undefined,
+      early: needsNoAudio ? { dropBlankText, where, declaredDuration: decoded ? undefined : duration } : undefined,
       late: duration && { dropBlankText: false, where: {}, duration },
     };
   },

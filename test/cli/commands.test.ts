@@ -18,6 +18,13 @@ test('check prints the plan and writes nothing', async () => {
   assert.deepEqual(readdirSync(cwd), []);
 });
 
+test('check shows what a filter judges before decoding, and what after', async () => {
+  const source = { webdataset: { files: repoPath('sample/speech.tar') } };
+  const stages = [{ filter: { duration: { max: 9 } } }, 'decode'];
+  const { stdout } = await wavemill(['check', pipelineFile({ source, stages, sink: { arrow: { path: 'out' } } })]);
+  assert.match(stdout, /filter .*"declaredDuration":\{"max":9\}\}\n +decode .*\n +filter_2 .*"duration":\{"max":9\}\}/);
+});
+
 const FAILURES: [args: string[], code: number, message: RegExp][] = [
   [['run'], 2, /missing required argument/],
   [['rnu', 'x'], 2, /Did you mean run/],
