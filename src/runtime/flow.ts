@@ -79,7 +79,7 @@ export interface Window<T> {
   /** At most this many items are taken and not yet handed on. */
   most: number;
   weight(item: T): number;
-  /** No further item is taken while those weigh this much. */
+  /** No further item is taken while those weigh this much. It may change. */
   budget: number;
   /** Hears how near the window is to the nearer of its two bounds, from 0 to 1. */
   onFill?(fill: number): void;
@@ -88,20 +88,21 @@ export interface Window<T> {
 /** Works on several items at once, and yields the results in the items' order. */
 export async function* mapInOrder<In, Out>(
   source: AsyncIterable<In>,
-  { most, weight, budget, onFill }: Window<In>,
+  window: Window<In>,
   work: (item: In) => Promise<Out>,
 ): AsyncGenerator<Out> {
+  const { most, weight, onFill } = window;
   const weights: number[] = [];
   let stopped = false;
   let wake: (() => void) | undefined;
   const total = () => weights.reduce((sum, one) => sum + one, 0);
-  const report = () => onFill?.(Math.min(1, Math.max(weights.length / most, total() / budget)));
+  const report = () => onFill?.(Math.min(1, Math.max(weights.length / most, total() / window.budget)));
   async function* admitted(): AsyncGenerator<In> {
     for await (const item of source) {
       weights.push(weight(item));
       report();
       yield item;
-      while (!stopped && total() >= budget) {
+      while (!stopped && total() >= window.budget) {
         await new Promise<void>((resolve) => {
           wake = resolve;
         });

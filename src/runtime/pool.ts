@@ -24,18 +24,35 @@ export class Pool {
   private readonly live: Set<Thread>;
   /** The last is used first, so that no more threads start than the work needs. */
   private readonly idle: Thread[];
+  /** Not in use until `grow` finds them needed. */
+  private readonly reserve: Thread[];
+  /** Whether some worker has been without a batch since `grow` last looked. */
+  private slack = true;
   private loading = 0;
   private readonly waiting: ((thread: Thread) => void)[] = [];
 
-  /** Has one worker per entry of `devices`. */
+  /** Has one worker per entry of `devices`, of which it uses `first` until it grows. */
   constructor(
     setup: Omit<WorkerSetup, 'device'>,
     devices: Device[],
+    first: number,
     private readonly watcher: PoolWatcher,
   ) {
     this.threads = devices.map((device) => new Thread({ ...setup, device }));
     this.live = new Set(this.threads);
-    this.idle = this.threads.toReversed();
+    this.idle = this.threads.slice(0, first).reverse();
+    this.reserve = this.threads.slice(first);
+  }
+
+  get size(): number {
+    return this.live.size - this.reserve.length;
+  }
+
+  /** Adds half as many workers again if none has been idle or loading since the last call, and `wanted`. */
+  grow(wanted: boolean): void {
+    if (wanted && !this.slack)
+      for (const thread of this.reserve.splice(0, Math.ceil(this.size / 2))) this.release(thread);
+    this.slack = this.idle.length + this.loading > 0;
   }
 
   async run(clips: Clip[], handedOver = false): Promise<Trip> {
@@ -94,7 +111,8 @@ export class Pool {
 
   private report(): void {
     const { live, idle, loading } = this;
-    this.watcher.onOccupation({ workers: live.size, loading, working: live.size - idle.length - loading });
+    this.slack ||= idle.length + loading > 0;
+    this.watcher.onOccupation({ workers: live.size, loading, working: this.size - idle.length - loading });
   }
 
   private noteMemory(thread: Thread, bytes: number): void {

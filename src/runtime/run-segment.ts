@@ -11,6 +11,8 @@ import type { Onward } from './worker.js';
 
 /** Batches under way per worker. The spare ones keep the others busy while the oldest is slow. */
 const BATCHES_PER_WORKER = 4;
+/** How long all workers must have been busy for more to be added. */
+const GROW_MS = 150;
 
 export interface SegmentRun {
   onward: Onward;
@@ -22,6 +24,8 @@ export interface SegmentRun {
 }
 
 interface Runner {
+  /** How many are in use now. */
+  workers(): number;
   run(clips: Clip[]): Promise<ChainResult>;
   close?(): Promise<void>;
 }
@@ -49,6 +53,7 @@ function unlessStopped<T>(signal: AbortSignal, work: () => Promise<T>): Promise<
 async function onMainThread({ steps }: Segment, { station, signal }: SegmentRun): Promise<Runner> {
   const chain = await unlessStopped(signal, () => openChain(steps, CPU));
   return {
+    workers: () => 0,
     run(clips) {
       station.set({ working: 1 });
       return unlessStopped(signal, () => chain(clips)).finally(() => station.set({ working: 0 }));
@@ -57,11 +62,11 @@ async function onMainThread({ steps }: Segment, { station, signal }: SegmentRun)
 }
 
 function inWorkers(
-  { steps, devices, batchSeconds }: Segment,
+  { steps, devices, firstWorkers, batchSeconds }: Segment,
   { onward, parcels, station, metrics, log }: SegmentRun,
 ): Runner {
   for (const device of devices) metrics.workerStarted(deviceName(device));
-  const pool = new Pool({ steps, onward }, devices, {
+  const pool = new Pool({ steps, onward }, devices, firstWorkers, {
     onOccupation: (occupation) => station.set(occupation),
     onEncoderMemory: (gain) => metrics.encoderMemory.inc(gain),
     onRetire(device, failure) {
@@ -69,7 +74,9 @@ function inWorkers(
       log(`${deviceName(device)} is out of use, and the other GPUs take over its work. ${failure}`);
     },
   });
+  const growing = setInterval(() => pool.grow(!station.blocked), GROW_MS).unref();
   return {
+    workers: () => pool.size,
     async run(clips) {
       const fill = clips.reduce((sum, clip) => sum + secondsOf(clip), 0) / batchSeconds;
       const { device, seconds, ...result } = await pool.run(clips);
@@ -78,7 +85,10 @@ function inWorkers(
       metrics.batchDone(deviceName(device), { fill, seconds, audioSeconds });
       return result;
     },
-    close: () => pool.close(),
+    close() {
+      clearInterval(growing);
+      return pool.close();
+    },
   };
 }
 
@@ -115,7 +125,9 @@ export async function* runSegment(items: AsyncIterable<Item>, segment: Segment, 
   const window = {
     most: pooled ? devices.length * BATCHES_PER_WORKER : 1,
     weight: (items: Item[]) => Math.min(share, weightOf(items)),
-    budget: share * (devices.length + 1),
+    get budget() {
+      return share * (runner.workers() + 1);
+    },
     onFill: (fill: number) => metrics.queueFill.set({ stage: steps[0]!.label }, fill),
   };
   try {

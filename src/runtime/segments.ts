@@ -9,6 +9,8 @@ const BATCH_SECONDS = { light: 60, encoderOnCpu: 20, encoderOnGpu: 400 };
 const WORKER_BYTES = { light: 2 ** 28, encoder: 2 ** 30 };
 /** At several hundred times real time each, this many decoders outrun a GPU. More would only hold memory. */
 const WORKERS_PER_GPU = 16;
+/** Light stages often outrun the source or the sink, so their workers are added as they prove to be needed. */
+const FIRST_LIGHT_WORKERS = 2;
 
 /** Neighbouring stages that share one trip to a worker. */
 export interface Segment {
@@ -17,6 +19,8 @@ export interface Segment {
   encoders: string[];
   /** One per worker; none if the segment runs on the main thread. */
   devices: Device[];
+  /** How many of them are used from the start. */
+  firstWorkers: number;
   /** How many CPU workers the job's cores and memory have room for. */
   mostWorkers: number;
   batchSeconds: number;
@@ -59,7 +63,14 @@ export function planSegments(
       assets,
     }));
     const encoders = stages.filter(({ spec }) => spec.runs === 'device').map(({ label }) => label);
-    const segment = { steps, encoders, devices: [], mostWorkers: 0, batchSeconds: BATCH_SECONDS.light };
+    const segment = {
+      steps,
+      encoders,
+      devices: [],
+      firstWorkers: Infinity,
+      mostWorkers: 0,
+      batchSeconds: BATCH_SECONDS.light,
+    };
     if (place === 'main') return segment;
     if (place === 'gpu') return { ...segment, devices: gpus, batchSeconds: BATCH_SECONDS.encoderOnGpu };
 
@@ -72,6 +83,7 @@ export function planSegments(
     return {
       ...segment,
       devices: new Array<Device>(count).fill(CPU),
+      firstWorkers: workers ?? (encoders.length > 0 ? count : FIRST_LIGHT_WORKERS),
       mostWorkers,
       batchSeconds: encoders.length > 0 ? BATCH_SECONDS.encoderOnCpu : BATCH_SECONDS.light,
     };

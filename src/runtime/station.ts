@@ -60,6 +60,10 @@ export class Station {
     this.since = clock();
   }
 
+  get blocked(): boolean {
+    return this.now.blocked;
+  }
+
   set(change: Partial<Occupation>): void {
     this.settle();
     Object.assign(this.now, change);
