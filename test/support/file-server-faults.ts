@@ -3,6 +3,7 @@ import { createServer, type IncomingHttpHeaders, type IncomingMessage, type Serv
 import type { AddressInfo } from 'node:net';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { seeded } from './random.js';
 
 /**
@@ -95,6 +96,8 @@ export abstract class FaultyServer {
   url = '';
   /** The origin that signed links point to. */
   storageUrl = '';
+  /** How long each answer is held back. */
+  latencyMs = 0;
   readonly requests: LoggedRequest[] = [];
   /** How many faults of each kind have struck. */
   readonly faults: Record<FaultKind, number> = { cut: 0, stall: 0, throttle: 0, error: 0, expire: 0 };
@@ -202,6 +205,7 @@ export abstract class FaultyServer {
     };
     this.requests.push(request);
     const body = Buffer.concat(await incoming.toArray());
+    if (this.latencyMs > 0) await sleep(this.latencyMs);
     const fault = storage && path === EXPIRED ? undefined : this.pick(request);
     if (fault) this.faults[fault.kind]++;
     request.fault = fault?.kind;
