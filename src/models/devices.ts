@@ -25,8 +25,8 @@ const PROBE_SECONDS = 120;
 
 const REMEDIES = {
   cuda:
-    'It needs Linux on x64, an NVIDIA driver, the CUDA and cuDNN libraries on LD_LIBRARY_PATH, and the provider that ' +
-    '`npm rebuild onnxruntime-node --onnxruntime-node-install=cuda12` downloads. `nvidia-smi -L` lists the GPUs. ' +
+    "It needs Linux on x64, an NVIDIA driver, the CUDA and cuDNN libraries on LD_LIBRARY_PATH, and ONNX Runtime's CUDA " +
+    'provider. `wavemill doctor` says which is missing and how to add it, and `nvidia-smi -L` lists the GPUs. ' +
     '`--device webgpu` needs no CUDA libraries.',
   webgpu:
     "On Linux it needs the Vulkan loader (libvulkan1) and the GPU's Vulkan driver; `vulkaninfo --summary` should list " +

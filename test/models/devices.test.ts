@@ -26,7 +26,7 @@ test('turns telemetry and TF32 off', async () => {
 
 test('a device that cannot be had is an error with a remedy', linuxOnly, async () => {
   for (const [request, remedy] of [
-    ['cuda', /npm rebuild onnxruntime-node/],
+    ['cuda', /CUDA provider.*wavemill doctor/],
     ['cuda:3', /GPU 3.*nvidia-smi/],
     ['webgpu', /Vulkan driver/],
   ] as const) {
