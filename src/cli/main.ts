@@ -15,7 +15,11 @@ function port(text: string): number {
   return Number(text);
 }
 
-const program = new Command('wavemill').description(description).version(version).exitOverride();
+const program = new Command('wavemill')
+  .description(description)
+  .version(version)
+  .exitOverride()
+  .showHelpAfterError('Add --help to see what it takes');
 const DEVICE = ['--device <device>', 'auto, cpu, cuda, cuda:0,1 or webgpu', 'auto'] as const;
 const REDO = [
   '--redo',
@@ -26,7 +30,8 @@ const pipelineCommand = (name: string) =>
   program
     .command(name)
     .argument('<file>', 'a pipeline file, or the name of one that ships with wavemill')
-    .option('--set <name=value>', "override one of the pipeline's vars; repeatable", repeatable);
+    .option('--set <name=value>', "override one of the pipeline's vars; repeatable", repeatable)
+    .showHelpAfterError("Give each var as --set 'name=value'. Add --help to see the other options");
 
 // Each command loads its own code, which keeps --help and check quick.
 pipelineCommand('run')

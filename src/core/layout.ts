@@ -55,5 +55,11 @@ export function needColumn(layout: Layout, column: string, maker: string): void 
 export function addColumns(layout: Layout, columns: Record<string, ColumnType>): Layout {
   const taken = Object.keys(columns).find((name) => Object.hasOwn(layout.columns, name));
   if (taken) throw new OptionError(`adds the column \`${taken}\`, which an earlier stage has added already`);
+  for (const [name, { dtype, rank }] of Object.entries(columns)) {
+    if (DATA_TYPES.includes(dtype) && [0, 1, 2].includes(rank)) continue;
+    throw new OptionError(
+      `its column \`${name}\` needs a \`rank\` of 0, 1 or 2, and a \`dtype\` from ${DATA_TYPES.join(', ')}`,
+    );
+  }
   return { ...layout, columns: { ...layout.columns, ...columns } };
 }

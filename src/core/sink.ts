@@ -54,8 +54,8 @@ export type FieldType = 'string' | 'int' | 'float' | 'bool';
 
 export interface SinkOptions {
   /** Names, or `{name: type}` for a metadata field whose type is declared. */
-  columns?: (string | Record<string, FieldType>)[];
-  partMegabytes?: number;
+  columns?: (string | Record<string, FieldType>)[] | undefined;
+  partMegabytes?: number | undefined;
 }
 
 export interface SinkSpec<Options extends SinkOptions = SinkOptions, Input = unknown>

@@ -135,7 +135,8 @@ export class HubRepo {
     }
     if (code === 'RevisionNotFound') return 'It has no such branch, tag or commit.';
     if (code === 'EntryNotFound') return 'It has no such file.';
-    if (!this.token) return `Check the name. If the ${this.type} is private, ${login}.`;
+    if (!this.token)
+      return `Check the name. If the ${this.type} is private${this.type === 'dataset' ? ' or is to be written' : ''}, ${login}.`;
     if (status === 404) return `Check the name, and that the token's account can see the ${this.type}.`;
     if (status === 401) return `The token was not accepted: ${login} with a valid one.`;
     return `${message} Check the token's permissions at ${this.endpoint}/settings/tokens.`.trim();

@@ -11,8 +11,10 @@ export interface Problem {
 
 /** Such as `stages[2].mimi.codebooks: must be at most 32`. */
 export function describeProblem({ path, message }: Problem): string {
-  const option = path.map((key) => (typeof key === 'number' ? `[${key}]` : `.${String(key)}`)).join('');
-  return option ? `${option.slice(1)}: ${message}` : message;
+  const option = path
+    .map((key) => (typeof key === 'number' || String(key).includes('/') ? `[${String(key)}]` : `.${String(key)}`))
+    .join('');
+  return option ? `${option.replace(/^\./, '')}: ${message}` : message;
 }
 
 /** A parsed pipeline file that can say on which line any of its values stands. */

@@ -1,7 +1,7 @@
 import { createReadStream, existsSync, readdirSync } from 'node:fs';
-import { basename, dirname, join, resolve } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
-import { fileURLToPath, pathToFileURL } from 'node:url';
+import { fileURLToPath } from 'node:url';
 import type { Json } from '../core/clip.js';
 import type { Component } from '../core/component.js';
 import { messageOf, OptionError, UsageError } from '../core/errors.js';
@@ -10,15 +10,15 @@ import { LIMITS } from '../core/limits.js';
 import type { SinkSpec } from '../core/sink.js';
 import type { SourceSpec } from '../core/source.js';
 import type { StageSpec } from '../core/stage.js';
-import { withCode } from '../core/stage-code.js';
 import { suggest } from '../core/suggest.js';
 import type { Configured, Plan } from '../runtime/plan.js';
 import { arrangeStages, withSink } from './arrange.js';
 import { type Path, PipelineDocument, type Problem } from './document.js';
+import { importStage } from './own-stage.js';
 import { SINKS, SOURCES, STAGES } from './registry.js';
 import { outline } from './schema.js';
 import { validate } from './validate.js';
-import { fillVars } from './vars.js';
+import { fillVars, withVars } from './vars.js';
 
 const SHIPPED = fileURLToPath(new URL('../../../pipelines', import.meta.url));
 
@@ -29,15 +29,6 @@ function findFile(given: string): string {
   if (existsSync(given) && !(given === name && shipped.includes(name))) return given;
   if (shipped.includes(name)) return join(SHIPPED, `${name}.yaml`);
   throw new UsageError(`${given}: no such file. For a pipeline that ships with wavemill, ${suggest(name, shipped)}`);
-}
-
-async function importStage(key: string, folder: string): Promise<StageSpec> {
-  const module = pathToFileURL(resolve(folder, key)).href;
-  const spec: Partial<StageSpec> | undefined = (await import(module)).default;
-  const lacking = (['name', 'options', 'runs', 'plan', 'open'] as const).filter((member) => !spec?.[member]);
-  if (lacking.length > 0)
-    throw new Error(`its default export lacks ${lacking.join(', ')}; make it with \`defineStage\``);
-  return withCode({ ...(spec as StageSpec), module });
 }
 
 /** Turns a pipeline's text into a plan, or throws a `UsageError` that lists its mistakes. `file` names it in those. */
@@ -76,13 +67,17 @@ export async function parsePipeline(text: string, file: string, sets: string[] =
         return fail(here, `cannot be loaded: ${messageOf(error)}`);
       }
     }
-    if (!spec) return fail(here, `unknown ${kind}; ${suggest(name, names)}`);
+    if (!spec) {
+      const advice = suggest(name, names);
+      const own = kind === 'stage' && !advice.endsWith('?') ? '. The path of a stage of your own starts with ./' : '';
+      return fail(here, `unknown ${kind}; ${advice}${own}`);
+    }
     return {
       spec,
       options: validate(spec.options, options ?? {}, here, problems),
       locate: (error) =>
         error instanceof OptionError
-          ? document.error([{ path: [...here, ...error.path], message: error.message }])
+          ? document.error([withVars({ path: [...here, ...error.path], message: error.message }, body)])
           : error,
     };
   }
@@ -94,7 +89,8 @@ export async function parsePipeline(text: string, file: string, sets: string[] =
     ),
   );
   const sink = (await configure<SinkSpec>('sink', SINKS, given.sink, ['sink'])) as Plan['sink'] | undefined;
-  if (problems.length > 0 || !settings || !source || !sink) throw document.error(problems);
+  if (problems.length > 0 || !settings || !source || !sink)
+    throw document.error(problems.map((problem) => withVars(problem, body)));
 
   return {
     source,

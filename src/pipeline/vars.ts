@@ -88,3 +88,15 @@ export function fillVars(
   }
   return { filled: fill(body, []), problems };
 }
+
+/** Names the vars that a wrong value came from, since `--set` is where it is mended. `body` is not filled in yet. */
+export function withVars(problem: Problem, body: unknown): Problem {
+  let value = body;
+  for (const key of problem.path) {
+    if (typeof value === 'object') value = (value as Record<PropertyKey, unknown> | null)?.[key];
+  }
+  const references = typeof value === 'string' ? [...value.matchAll(REFERENCE)] : [];
+  const names = references.filter(([, escaped]) => !escaped).map(([, , name]) => `\`${name}\``);
+  if (names.length === 0) return problem;
+  return { ...problem, message: `${problem.message} (from the var ${names.join(' or ')})` };
+}

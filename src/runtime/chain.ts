@@ -50,7 +50,10 @@ const bytesOf = ({ encoded, audio, columns }: Clip) =>
   [encoded, audio?.samples, ...Object.values(columns)].reduce<number>((sum, value) => sum + arrayBytes(value), 0);
 
 function failure(label: string, what: string, error: unknown): RunError {
-  return new RunError(`Stage ${label} failed ${what}: ${messageOf(error)}`, { cause: error });
+  // These are mistakes in the stage's code, so its author needs the line.
+  const slip = error instanceof TypeError || error instanceof ReferenceError;
+  const line = (slip && /\n +at .*file:.*/.exec(error.stack ?? '')?.[0]) || '';
+  return new RunError(`Stage ${label} failed ${what}: ${messageOf(error)}${line}`, { cause: error });
 }
 
 /** Opens stages that run one after the other in this thread. */
@@ -100,7 +103,9 @@ export async function openChain(steps: Step[], device: Device): Promise<Chain> {
       for (const [i, verdict] of verdicts.entries()) {
         if (!verdict) continue;
         if (!Object.hasOwn(FILTER_REASONS, verdict.reason) && !Object.hasOwn(REJECT_REASONS, verdict.reason)) {
-          throw new RunError(`Stage ${label} must return nothing, or { reason, detail } with one of the known reasons`);
+          throw new RunError(
+            `Stage ${label} must return nothing, or { reason: 'custom', detail } to leave the clip out`,
+          );
         }
         outcomes[live[i]![0]] = { stage: label, reason: verdict.reason, detail: String(verdict.detail) };
       }

@@ -44,7 +44,13 @@ const MISTAKES: [from: string, to: string, message: RegExp][] = [
   ['mimi: { codebooks: 8 }', 'mimi:\n    codebooks: 8', /^p.yaml:10:5: .*indent it further.*option of `mimi`$/],
   ['decode: {}', 'filter: { duration: { mni: 1 } }', /^p.yaml:7:27: .*duration.mni: unknown option; .*`min`/],
   ['decode: {}', 'filter: { where: { a: { mim: 1 } } }', /where.a.mim: unknown option; did you mean `min`\?$/],
-  ['decode: {}', './absent.js: {}', /^p.yaml:7:5: .*cannot be loaded/],
+  [
+    'decode: {}',
+    './absent.js: {}',
+    /^p.yaml:7:5: stages\[0\]\[.\/absent.js\]: cannot be loaded: there is no \/.*folder/,
+  ],
+  ['decode: {}', 'dist/mine.js: {}', /unknown stage; .*stage of your own starts with \.\/$/],
+  ['rate: 24000', 'rate: fast', /^p.yaml:8:17: .*must be a number, not "fast" \(from the var `rate`\)$/],
   ['path: out', 'path: out, columns: [id, id]', /^p.yaml:11:23: sink.arrow.columns: names `id` twice$/],
   ['sink:', 'source: {}\nsink:', /^p.yaml:10:1: Map keys must be unique/],
 ];
