@@ -12,7 +12,7 @@ const digest = (...pieces: (string | NodeJS.ArrayBufferView)[]) =>
   pieces.reduce((hash, piece) => hash.update(piece), createHash('sha256')).digest('hex');
 const short = (...pieces: Parameters<typeof digest>) => Buffer.from(digest(...pieces), 'hex').toString('hex', 0, 12);
 
-type Mark = Pick<ClipLine, 'key' | 'origin' | 'source'> & { kept?: { line: ClipLine; clip: Clip } };
+type Mark = Pick<ClipLine, 'key' | 'origin' | 'sound' | 'source'> & { kept?: { line: ClipLine; clip: Clip } };
 
 /** Gives each clip of a per-clip output a name of its own, and spares the stages those that the output has. */
 export class Catalog {
@@ -34,7 +34,7 @@ export class Catalog {
         const before = earlier.get(stem);
         // Two tasks gave different clips this name, so neither may take it for its own.
         const contested = before && before.files.length > 0 && before.origin !== line.origin;
-        earlier.set(stem, contested ? { ...line, key: '', origin: '' } : line);
+        earlier.set(stem, contested ? { ...line, key: '', origin: '', sound: '' } : line);
         stems.set(line.key, stem).set(line.origin, stem);
       }
     }
@@ -60,8 +60,11 @@ export class Catalog {
     // A clip is the same clip when others join its speaker.
     const meta = Object.fromEntries(Object.entries(clip.meta).filter(([name]) => !PLACE_FIELDS.includes(name)));
     const origin = short(toText([id, path ?? shard]));
-    const key = short(toText([id, path, text, speaker, meta]), clip.encoded ?? clip.audio?.samples ?? '');
-    const mark: Mark = { key, origin, source: await sourceOf(path) };
+    const audio = digest(clip.encoded ?? clip.audio?.samples ?? '');
+    const key = short(toText([id, path, text, speaker, meta]), audio);
+    // A cache that goes by the audio's path has a use for each copy.
+    const sound = short(toText([id, this.sink.clips.sharedStems ? path : null]), audio);
+    const mark: Mark = { key, origin, sound, source: await sourceOf(path) };
     this.marks.set(row, mark);
     if (this.sink.clips.wantsAudio?.(clip) === false) clip.audioUnwanted = true;
     const stem = this.stems.get(key) ?? '';
@@ -90,11 +93,11 @@ export class Catalog {
     if (line) part.table(INDEX_FOLDER, () => INDEX_FORMAT.writer([])).add([JSON.stringify({ ...line, ...identity })]);
   }
 
-  private write(part: Part, clip: Clip, { key, origin }: Mark): Omit<ClipLine, keyof Mark> {
+  private write(part: Part, clip: Clip, { key, origin, sound }: Mark): Omit<ClipLine, keyof Mark> {
     const { clips: format } = this.sink;
     const available = (stem: string) => {
       const [claim, line] = [this.claims.get(stem), this.earlier.get(stem)];
-      return claim ? claim === key : !line || line.files.length === 0 || line.origin === origin;
+      return claim ? claim === key : !line || line.files.length === 0 || line.origin === origin || line.sound === sound;
     };
     const wanted = format.stem(clip);
     const names = [wanted, `${wanted}-${origin.slice(0, 8)}`];

@@ -21,6 +21,8 @@ export interface ClipLine extends StoredClip<unknown> {
   key: string;
   /** A hash of where it came from, which stays the same when its audio or text is edited. */
   origin: string;
+  /** A hash of its id and audio, which stays the same when its corpus is moved. */
+  sound: string;
   /** For audio in a local file: its size and modification time when it was read. */
   source?: { path: string; stamp: string };
   /** None for a clip that an earlier run wrote and this one has dropped. */

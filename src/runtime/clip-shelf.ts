@@ -84,12 +84,14 @@ export function clipShelf(sink: ClipSink, prune: boolean): Shelf {
       const present = new Set(indexOf(records));
       const latest = await latestLines(store, indexOf([...retired, ...records]));
       // A clip that has been written again under another name is not held twice.
-      const keys = new Set<string>();
-      if (retired.length > 0) for await (const [{ key }, part] of latest()) if (present.has(part)) keys.add(key);
+      const sounds = new Set<string>();
+      if (retired.length > 0) {
+        for await (const [{ sound }, part] of latest()) if (present.has(part)) sounds.add(sound);
+      }
       async function* held() {
         for await (const [line, part] of latest()) {
           const whole = line.files.length > 0 && line.files.every(({ path }) => stored.has(path));
-          if (whole && (present.has(part) || !(prune || keys.has(line.key)))) yield line;
+          if (whole && (present.has(part) || !(prune || sounds.has(line.sound)))) yield line;
         }
       }
 

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { rmSync, statSync, writeFileSync } from 'node:fs';
+import { renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import fc from 'fast-check';
@@ -107,6 +107,17 @@ test('clips of an earlier input stay, and keep their names, until --redo', async
   assert.deepEqual(await contents(output), ['A:30', 'a:10', 'b:20', 'c:40']);
   assert.deepEqual((await run(other, output, { redo: true })).made, []);
   assert.deepEqual(await contents(output), ['A:30', 'c:40']);
+});
+
+test('a corpus that has moved is not held twice', async () => {
+  const [input, moved, output] = [recordings({ a: 10, b: 20 }), join(tempFolder(), 'moved'), tempFolder()];
+  await run({ folder: { path: input } }, output);
+  renameSync(input, moved);
+  recordings({ c: 30 }, moved);
+  writeFileSync(join(moved, 'b.txt'), 'mended');
+  await run({ folder: { path: moved } }, output);
+  assert.deepEqual(await contents(output), ['a:10', 'c:30', 'mended:20']);
+  assert.equal(String(filesIn(output).get('all')), 'a,b,c');
 });
 
 test('other settings are refused, and `overwrite` leaves nothing of the old ones', async () => {
