@@ -63,6 +63,8 @@ export async function clipInput(clips: AsyncIterable<unknown>): Promise<(History
   async function* read() {
     for (let next: IteratorResult<unknown> = first; !next.done; next = await iterator.next()) {
       const clip = checked(next.value);
+      // Stages write to these, and copies made with `{ ...clip }` share them.
+      Object.assign(clip, { meta: { ...clip.meta }, columns: { ...clip.columns } });
       const { audio } = clip;
       if (Boolean(audio) !== (layout.audio === 'decoded') || (layout.rate && audio?.rate !== layout.rate)) {
         throw new UsageError(`The audio of ${clip.id} is not in the form and rate of the stream's first clip`);

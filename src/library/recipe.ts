@@ -66,7 +66,8 @@ export async function* clipsOf(recipe: Recipe, signal: AbortSignal): AsyncGenera
     outcome === 'rejected' && settings.log(`wavemill: ${id} in ${shard} is rejected by ${stage}: ${detail}`);
   const history: History = { layout: flow.layout };
   const onPrepared = (facts: Facts) => Object.assign(history, { facts });
-  for await (const clip of iterateFlow(flow, { onDrop: logReject, ...settings, onPrepared, signal })) {
+  const shared = settings.share !== undefined;
+  for await (const clip of iterateFlow(flow, { onDrop: logReject, ...settings, onPrepared, shared, signal })) {
     histories.set(clip.columns, history);
     yield clip;
   }

@@ -20,6 +20,8 @@ export interface DroppedRow extends StageDrop {
 export interface IterateOptions extends SessionOptions {
   onDrop(row: DroppedRow): void;
   onPrepared(facts: Facts): void;
+  /** Other consumers have the rest of the rows, so these few are no measure of the input. */
+  shared: boolean;
 }
 
 /** Runs a flow without a sink, and yields its clips in the order of the input. */
@@ -61,6 +63,7 @@ export async function* iterateFlow(flow: Flow, options: IterateOptions): AsyncGe
       if (over) throw over;
     }
     if (failures.length > 0) throw new RunError(`Some input shards could not be read:${listSome(failures)}`);
+    if (options.shared) return;
     const failure =
       (progress.counts.read > 0 && progress.nothingWritten()) || progress.overBudget(flow.maxRejectRate, true);
     if (failure) throw failure;

@@ -77,6 +77,33 @@ test('clips from code keep their own samples', async () => {
   assert.deepEqual([clip.audio.samples.length, samples.length], [1600, 800]);
 });
 
+test('copies of one clip get results of their own', async () => {
+  async function* twice(clips: AsyncIterable<Clip>) {
+    for await (const clip of clips) {
+      for (const level of [0.5, 0.25]) yield { ...clip, audio: { samples: Float32Array.of(level), rate: 8000 } };
+    }
+  }
+  const path = tempFolder();
+  await pipeline(decoded(), twice, stage(sum), sinks.arrow({ path }, quiet));
+  assert.deepEqual(
+    rowsOf(filesIn(path)).map((row) => row.sum[0]),
+    good.flatMap(() => [16_384, 8192]),
+  );
+});
+
+test('a rank whose whole share is filtered ends quietly', async () => {
+  const ranks = [0, 1, 2].map((rank) =>
+    sources
+      .webdataset({ files }, { share: { rank, worldSize: 3 } })
+      .pipe(stages.filter({ where: { speaker: 's1' } }))
+      .toArray(),
+  );
+  assert.deepEqual(
+    (await Promise.all(ranks)).map(({ length }) => length),
+    [0, 40, 0],
+  );
+});
+
 test('mistakes name the component and the option', async () => {
   assert.throws(() => stages.resample({ rte: 1 } as never), /resample.*rte.*did you mean `rate`/s);
   await assert.rejects(
