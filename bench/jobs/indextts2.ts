@@ -31,7 +31,7 @@ function agreement(output: string, stems: Record<string, string>): string {
 
 export default (async (bench) => {
   if (!(await bench.has(FEATURES, ['config.json', 'model.safetensors']))) return `Not run: ${FEATURES} cannot be had`;
-  const input = join(await unpackedCorpus(bench, 1.5), 'manifest.jsonl');
+  const input = join(await unpackedCorpus(bench, 1), 'manifest.jsonl');
   const [model, label] = await modelFolder(bench, 'indextts2');
   const vars = { model, features: FEATURES, tokenizer: TOKENIZER };
   const ours = await bench.wavemill('indextts2', { ...vars, input, codec: model });

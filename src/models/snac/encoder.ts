@@ -3,7 +3,8 @@ import type { Checkpoint } from '../../formats/weights.js';
 import { byCodebook, type Encoder } from '../codec.js';
 import { convolve } from '../convolution.js';
 import { withKernels } from '../kernels.js';
-import { type Convolution, linear, nearestCode, scaleRows, unitRows } from '../layers.js';
+import { type Convolution, linear, nearestCode, unitRows } from '../layers.js';
+import { Module } from '../module.js';
 import { ELEMENT_TYPES } from '../onnx.js';
 import { roundUp, runPasses } from '../pass.js';
 import type { Compile } from '../session.js';
@@ -15,19 +16,15 @@ import type { BlockPlan, SnacPlan } from './plans.js';
 const KERNEL = 7;
 const DILATIONS = [1, 3, 9];
 
-/** A weight-normed, centred convolution. PyTorch has had two names for the length and direction of its weight. */
+/** A weight-normed, centred convolution. */
 function convolution(
   weights: Checkpoint,
   name: string,
   [outputs, inputs, kernel]: [number, number, number],
   { stride = 1, dilation = 1, groups = 1 } = {},
 ): Convolution {
-  const [length, direction] = weights.has(`${name}.weight_g`)
-    ? ['weight_g', 'weight_v']
-    : ['parametrizations.weight.original0', 'parametrizations.weight.original1'];
-  const unit = unitRows(weights.read(`${name}.${direction}`, [outputs, inputs / groups, kernel]), outputs);
   return {
-    weight: scaleRows(unit, weights.read(`${name}.${length}`, [outputs, 1, 1])),
+    weight: new Module(weights).at(name).normedWeight([outputs, inputs / groups, kernel], 0),
     bias: weights.read(`${name}.bias`, [outputs]),
     padding: Math.ceil(((kernel - 1) * dilation + 1 - stride) / 2),
     ...{ outputs, kernel, stride, dilation, groups },
