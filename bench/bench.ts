@@ -3,11 +3,15 @@ import { readFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { plainContext } from '../src/cli/output.js';
+import type { Device } from '../src/core/context.js';
 import { fetchModel, ModelUnavailable } from '../src/io/models.js';
-import { wavemill } from '../test/support/cli.js';
+import type { Summary } from '../src/runtime/run.js';
+import { deviceName } from '../src/runtime/segments.js';
+import { start } from '../test/support/cli.js';
 import { serveFiles } from '../test/support/file-server.js';
 import { tempFolder } from '../test/support/files.js';
 import { python } from '../test/support/python.js';
+import { peakBytes } from './memory.js';
 
 /** Gives its report, in Markdown. */
 export type Job = (bench: Bench) => Promise<string>;
@@ -19,12 +23,16 @@ export interface Flags {
   speech?: string;
   model?: string;
   device: string;
+  /** Adds batched PyTorch to the peers on the CPU, where it does not pay. With CUDA it is always one. */
+  batched?: boolean;
 }
 
-export interface Run {
+export interface Run extends Pick<Summary, 'stages'> {
   seconds: number;
   audioSeconds: number;
   written: number;
+  /** Of all its processes. */
+  peakBytes: number;
   /** The folder that it wrote. */
   output: string;
 }
@@ -38,14 +46,17 @@ export interface PeerRun<Row> {
   rows: Record<string, Row>;
 }
 
+const CPU_MINUTES = 20;
+/** For each GPU, so that starting up is not most of the run. */
+const GPU_MINUTES = 600;
 const OFFLINE = { HF_HUB_OFFLINE: '1' };
 /** One thread per process, and no memory given back to the system between clips. */
 const TUNING = { OMP_NUM_THREADS: '1', MALLOC_MMAP_MAX_: '0', MALLOC_TRIM_THRESHOLD_: '8000000000' };
 
 async function timed<T>(name: string, work: () => Promise<T>): Promise<[result: T, seconds: number]> {
   console.error(`Running ${name}`);
-  const start = performance.now();
-  return [await work(), (performance.now() - start) / 1000];
+  const began = performance.now();
+  return [await work(), (performance.now() - began) / 1000];
 }
 
 export class Bench {
@@ -53,10 +64,18 @@ export class Bench {
   readonly #server = serveFiles(this.#folder);
   readonly #made = new Set<string>();
 
-  constructor(readonly flags: Flags) {}
+  /** The CUDA devices, by PyTorch's names. Beside WebGPU, the peers have only the CPU. */
+  readonly gpus: string[];
+
+  constructor(
+    readonly flags: Flags,
+    readonly devices: Device[],
+  ) {
+    this.gpus = devices.filter(({ provider }) => provider === 'cuda').map(deviceName);
+  }
 
   /** A tar of mp3 clips in Emilia's layout, on disk and on a loopback server. */
-  async corpus(usualMinutes = 20): Promise<{ path: string; url: string }> {
+  async corpus(usualMinutes = this.gpus.length * GPU_MINUTES || CPU_MINUTES): Promise<{ path: string; url: string }> {
     const { minutes = usualMinutes, speech } = this.flags;
     const name = `corpus-${minutes}.tar`;
     const path = join(this.#folder, name);
@@ -81,39 +100,41 @@ export class Bench {
     const output = join(tempFolder(), 'out');
     const sets = Object.entries({ ...vars, output }).map(([name, value]) => `--set=${name}=${value}`);
     const args = ['run', pipeline, '--json', `--device=${this.flags.device}`, ...sets];
-    const [result, seconds] = await timed('wavemill', () => wavemill(args, { env: OFFLINE }));
+    const [[result, peak], seconds] = await timed('wavemill', () => {
+      const { child, done } = start(args, { env: OFFLINE });
+      return Promise.all([done, peakBytes(child.pid!, done)]);
+    });
     if (result.code !== 0) throw new Error(result.stderr);
-    return { ...result.summary, seconds, output };
+    return { ...result.summary, seconds, peakBytes: peak, output };
   }
 
-  /** Runs a script that is built on peer.py: as it is and, on CPU, tuned, with a process per core and the arguments `tuning`. */
+  /** Runs a script that is built on peer.py, in a process for each of PyTorch's device names in `places`. */
+  async peer<Row>(name: string, script: string, args: string[], places: string[], env = {}): Promise<PeerRun<Row>> {
+    const outputs = places.map(() => join(tempFolder(), 'peer.json'));
+    const run = (place: string, rank: number) => {
+      const share = [`--output=${outputs[rank]}`, `--rank=${rank}`, `--processes=${places.length}`];
+      return python(script, [...args, ...share, `--device=${place}`], { ...OFFLINE, ...env });
+    };
+    const [, seconds] = await timed(name, () => Promise.all(places.map(run)));
+    const results = outputs.map((output) => JSON.parse(readFileSync(output, 'utf8')));
+    const loopSeconds = Math.max(...results.map((result) => result.loopSeconds));
+    return { name, seconds, loopSeconds, rows: Object.assign({}, ...results.map(({ rows }) => rows)) };
+  }
+
+  /** The best way to use the CPU: a tuned process per core. */
+  tunedPeer<Row>(name: string, script: string, args: string[]): Promise<PeerRun<Row>> {
+    return this.peer(name, script, args, new Array(availableParallelism()).fill('cpu'), TUNING);
+  }
+
+  /** Runs a script as it is and, without CUDA, tuned, with the further arguments `tuning`. */
   async peers<Row>(
     script: string,
     args: string[],
     library = 'PyTorch',
     tuning: string[] = [],
   ): Promise<PeerRun<Row>[]> {
-    const { device } = this.flags;
-    const run = async (
-      name: string,
-      processes: number,
-      env: NodeJS.ProcessEnv,
-      more: string[] = [],
-    ): Promise<PeerRun<Row>> => {
-      const outputs = Array.from({ length: processes }, () => join(tempFolder(), 'peer.json'));
-      const share = (rank: number) => [`--rank=${rank}`, `--processes=${processes}`, `--device=${device}`];
-      const [, seconds] = await timed(name, () =>
-        Promise.all(
-          outputs.map((output, rank) => python(script, [...args, ...more, `--output=${output}`, ...share(rank)], env)),
-        ),
-      );
-      const results = outputs.map((output) => JSON.parse(readFileSync(output, 'utf8')));
-      const loopSeconds = Math.max(...results.map((result) => result.loopSeconds));
-      return { name, seconds, loopSeconds, rows: Object.assign({}, ...results.map(({ rows }) => rows)) };
-    };
-    const runs = [await run(`${library} script`, 1, OFFLINE)];
-    if (device === 'cpu')
-      runs.push(await run(`Tuned ${library}`, availableParallelism(), { ...OFFLINE, ...TUNING }, tuning));
+    const runs = [await this.peer<Row>(`${library} script`, script, args, [this.gpus[0] ?? 'cpu'])];
+    if (this.gpus.length === 0) runs.push(await this.tunedPeer(`Tuned ${library}`, script, [...args, ...tuning]));
     return runs;
   }
 

@@ -1,9 +1,12 @@
 // Usage: npm run bench [-- JOB… FLAG…]. Times whole commands on the same clips and cores, and prints a table per job.
+// The flags are described in bench.ts.
 // A job is a file in jobs/ whose default export is a `Job`.
 import { execFileSync } from 'node:child_process';
 import { existsSync, readdirSync } from 'node:fs';
 import { availableParallelism, cpus } from 'node:os';
 import { parseArgs } from 'node:util';
+import { resolveDevices } from '../src/models/devices.js';
+import { deviceName } from '../src/runtime/segments.js';
 import { repoPath } from '../test/support/files.js';
 import { PYTHON } from '../test/support/python.js';
 import { Bench, type Job } from './bench.js';
@@ -15,6 +18,7 @@ const { values: flags, positionals } = parseArgs({
     speech: { type: 'string' },
     model: { type: 'string' },
     device: { type: 'string', default: 'cpu' },
+    batched: { type: 'boolean' },
   },
 });
 const jobs = readdirSync(new URL('jobs', import.meta.url)).flatMap((file) => /^(.*)\.js$/.exec(file)?.[1] ?? []);
@@ -25,8 +29,8 @@ if (flags.model && positionals.length !== 1) throw new Error('--model needs exac
 if (!process.env.PYTHON && !existsSync(PYTHON)) {
   execFileSync('bash', [repoPath('scripts/setup-python.sh')], { stdio: 'inherit' });
 }
-const bench = new Bench(flags);
-console.log(`${flags.device}, ${availableParallelism()} cores of ${cpus()[0]?.model}`);
+const bench = new Bench(flags, await resolveDevices(flags.device, console.error));
+console.log(`${bench.devices.map(deviceName).join(', ')}; ${availableParallelism()} cores of ${cpus()[0]?.model}`);
 try {
   for (const name of positionals.length > 0 ? positionals : jobs) {
     const job: Job = (await import(`./jobs/${name}.js`)).default;

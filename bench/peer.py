@@ -24,11 +24,12 @@ def share(args, items, size):
     return sorted(items, key=size, reverse=True)[args.rank :: args.processes]
 
 
-def tar_clips(args):
-    """The metadata, samples and rate of this process's clips in the tar."""
+def tar_clips(args, part=0, parts=1):
+    """The metadata, samples and rate of this process's clips in the tar, or of one of its loaders' `parts`."""
     with tarfile.open(args.input) as tar:
         members = {member.name: member for member in tar}
-        for name in share(args, [name for name in members if name.endswith(".mp3")], lambda name: members[name].size):
+        names = share(args, [name for name in members if name.endswith(".mp3")], lambda name: members[name].size)
+        for name in names[part::parts]:
             meta = json.load(tar.extractfile(members[name.replace(".mp3", ".json")]))
             yield meta, *sf.read(io.BytesIO(tar.extractfile(members[name]).read()))
 

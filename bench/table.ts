@@ -32,6 +32,15 @@ export function comparison<Row>(
   return `${sizeOf(ours)}\n\n${table(head, [['wavemill', ...speed(ours.seconds), '', '', ''], ...rows])}`;
 }
 
+/** Memory, and how busy the workers were that ran `stage`: from the first row read, and once they had loaded it. */
+export function footprint({ peakBytes, stages = [] }: Run, stage: string): string {
+  const { place, starved, blocked } = stages.find((load) => load.stage === stage)!;
+  const busy = stages.reduce((sum, load) => sum + (load.place === place ? load.busy : 0), 0);
+  const [overall, loaded] = [busy, busy / (busy + starved + blocked)].map((share) => `${(100 * share).toFixed(1)}%`);
+  const memory = peakBytes > 0 ? `${Math.round(peakBytes / 1e6)} MB in all processes` : 'not measured on this system';
+  return `wavemill's peak memory: ${memory}. Its encoder workers were busy ${loaded} of the time once loaded, and ${overall} with loading.`;
+}
+
 /** Codes by clip id, indexed [codebook][time]. A frame is one code of the first codebook, with all that it spans. */
 export function sameFrames(ours: Record<string, number[][]>, theirs: Record<string, number[][]>): string {
   let [differing, frames] = [0, 0];
