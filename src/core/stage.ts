@@ -6,6 +6,13 @@ import type { Drop } from './reasons.js';
 
 type Verdict = Drop | undefined;
 
+/** The other workers of the same stage, which can take parts of a long clip while they have nothing else to do. */
+export interface Helpers {
+  idle(): number;
+  /** What `help` makes of `part`, whose `buffers` are transferred. Undefined if no worker is idle, or it failed. */
+  run(part: unknown, buffers: ArrayBuffer[]): Promise<unknown>;
+}
+
 /**
  * A running stage. It changes clips in place. `each` drops a clip by returning a `Drop` or throwing a `Rejection`;
  * `batch` by returning a verdict per clip. Any other error ends the run.
@@ -14,7 +21,7 @@ export type Processor =
   // biome-ignore lint/suspicious/noConfusingVoidType: a stage that never drops a clip need not return anything
   | { each(clip: Clip): Verdict | void | Promise<Verdict | void> }
   // biome-ignore lint/suspicious/noConfusingVoidType: as above
-  | { batch(clips: Clip[]): Promise<Verdict[] | void> };
+  | { batch(clips: Clip[], helpers?: Helpers): Promise<Verdict[] | void>; help?(part: unknown): Promise<unknown> };
 
 /** What a stage knows only once it has loaded its files, and later stages need. */
 export interface Facts {

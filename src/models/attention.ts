@@ -28,7 +28,7 @@ export interface Positions {
 /** Keys and values, each [heads, steps, width]. */
 export type Memory = [keys: Value, values: Value];
 
-/** Self-attention with rotary positions, over `past` and `x`. Also gives the keys and values of `x`. */
+/** Self-attention with rotary positions, over `past` and `x`. Also gives the keys and values of both. */
 export function attention(
   graph: Graph,
   x: Value,
@@ -43,10 +43,10 @@ export function attention(
     const swapped = graph.op('Concat', graph.split(y, 2, 2).toReversed(), { axis: 2 });
     return graph.op('Add', [graph.op('Mul', [y, cos]), graph.op('Mul', [swapped, sin])]);
   };
-  const memory: Memory = [rotate(project(weights.key)), project(weights.value)];
-  const [keys, values] = memory.map((now, i) => graph.op('Concat', [past[i]!, now], { axis: 1 })) as Memory;
+  const own = [rotate(project(weights.key)), project(weights.value)];
+  const [keys, values] = own.map((now, i) => graph.op('Concat', [past[i]!, now], { axis: 1 })) as Memory;
   const scores = graph.op('MatMul', [rotate(project(weights.query)), graph.transpose(keys, [0, 2, 1])]);
   const mixed = graph.op('MatMul', [graph.op('Softmax', [graph.op('Add', [scores, mask])]), values]);
   const merged = graph.reshape(graph.transpose(mixed, [1, 0, 2]), [-1, heads.count * heads.width]);
-  return { output: linear(graph, merged, weights.output), memory };
+  return { output: linear(graph, merged, weights.output), memory: [keys, values] };
 }

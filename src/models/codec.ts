@@ -1,7 +1,7 @@
 // What the stages that encode audio share.
 import type { Clip } from '../core/clip.js';
 import type { Drop } from '../core/reasons.js';
-import type { Processor } from '../core/stage.js';
+import type { Helpers, Processor } from '../core/stage.js';
 
 /** Gives each clip's codes in one array, codebook after codebook. */
 export type Encoder = (clips: Float32Array[]) => Promise<Int16Array[]>;
@@ -47,15 +47,18 @@ function unfit(samples: Float32Array): Drop | undefined {
  * whole message from the encoder's process, all of which would travel on with each clip.
  */
 export function encoding<Result>(
-  encode: (clips: Float32Array[]) => Promise<Result[]>,
+  encode: (clips: Float32Array[], helpers?: Helpers) => Promise<Result[]>,
   store: (clip: Clip, result: Result) => Drop | undefined,
   refuse: (samples: Float32Array) => Drop | undefined = () => undefined,
 ): Processor {
   return {
-    async batch(clips) {
+    async batch(clips, helpers) {
       const samples = clips.map((clip) => clip.audio!.samples);
       const verdicts = samples.map((one) => refuse(one) ?? unfit(one));
-      const results = await encode(samples.filter((_, i) => !verdicts[i]));
+      const results = await encode(
+        samples.filter((_, i) => !verdicts[i]),
+        helpers,
+      );
       let next = 0;
       return clips.map((clip, i) => verdicts[i] ?? store(clip, results[next++]!));
     },

@@ -23,6 +23,20 @@ export class Graph {
     return value;
   }
 
+  /** Makes `value` the next call's `input`. */
+  carry(value: Value, input: Value): void {
+    this.model.carried ??= [];
+    this.model.carried.push({
+      input: this.model.inputs.find(({ name }) => name === input)!,
+      output: this.output(value),
+    });
+  }
+
+  /** The last `count` indices of `axis`. */
+  last(value: Value, count: number, axis: number): Value {
+    return this.op('Slice', [value, ...[-count, 2 ** 31 - 1, axis].map((one) => this.integers([one]))]);
+  }
+
   constant(data: Constant['data'], shape: number[] = [data.length]): Value {
     const name = this.#name('constant');
     this.model.constants.push({ name, shape, data });

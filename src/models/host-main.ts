@@ -9,7 +9,7 @@ process.on('disconnect', () => process.exit());
 let handle = async (setup: unknown): Promise<unknown> => {
   const open: Hosted<unknown, unknown, unknown> = (await import(process.argv[2]!)).default;
   handle = await open(setup);
-  return null;
+  return { ...handle };
 };
 
 process.on('message', async ({ message }: { message: unknown }) => {

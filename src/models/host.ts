@@ -5,7 +5,10 @@ import type { Socket } from 'node:net';
 import pLimit from 'p-limit';
 import { RunError } from '../core/errors.js';
 
-/** The default export of a hosted module. Everything that it takes and gives is plain data. */
+/**
+ * The default export of a hosted module. Everything that it takes and gives is plain data. So are any properties of its
+ * function, which the caller's function gets too.
+ */
 export type Hosted<Setup, Input, Output> = (setup: Setup) => Promise<(input: Input) => Promise<Output>>;
 
 export type Answer = { value: unknown; residentBytes: number } | { failure: string };
@@ -16,10 +19,10 @@ let residentBytes = 0;
 export const hostedBytes = (): number => residentBytes;
 
 /** Opens `module` in a new process, which ends when this thread does and never keeps it alive. */
-export async function host<Setup, Input, Output>(
+export async function host<Setup, Input, Output, Traits = unknown>(
   module: URL,
   setup: Setup,
-): Promise<(input: Input) => Promise<Output>> {
+): Promise<((input: Input) => Promise<Output>) & Traits> {
   const child = fork(new URL('host-main.js', import.meta.url), [module.href], {
     execArgv: [],
     serialization: 'advanced',
@@ -60,10 +63,10 @@ export async function host<Setup, Input, Output>(
     return answer.value;
   }
 
-  await ask(setup).catch((error) => {
+  const traits = await ask(setup).catch((error) => {
     child.kill('SIGKILL');
     throw error;
   });
   const inTurn = pLimit(1);
-  return (input) => inTurn(() => ask(input) as Promise<Output>);
+  return Object.assign((input: Input) => inTurn(() => ask(input) as Promise<Output>), traits as Traits);
 }

@@ -39,6 +39,8 @@ export interface Model {
   outputs: Port[];
   nodes: Node[];
   constants: Constant[];
+  /** Inputs of fixed shape that are not fed. Each is zero at first, and then an output of the call before. */
+  carried?: { input: Port; output: string }[];
 }
 
 export function typeOf(data: TensorData): ElementType {

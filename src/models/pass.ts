@@ -9,8 +9,11 @@ export interface Pass {
   stride: number;
   /** Channels of the output. */
   channels: number;
-  /** `lengths` says how many of the rows belong to each clip. */
-  run(lengths: number[], rows: Rows): Rows;
+  /** An output depends on at most so many input rows before and after its own. */
+  before: number;
+  after: number;
+  /** `lengths` says how many of the rows belong to each clip, and `offset` how many were cut from its start. */
+  run(lengths: number[], rows: Rows, offset: number): Rows;
 }
 
 export interface TileSize {
@@ -38,11 +41,18 @@ export function rowReader(rows: Rows): (target: Float32Array) => Promise<void> {
 }
 
 /** Sends clips through the passes in turn, and gives each clip's [steps, channels] result. */
-export async function runPasses(passes: Pass[], clips: Float32Array[], channels = 1): Promise<Float32Array[]> {
+export async function runPasses(
+  passes: Pass[],
+  clips: Float32Array[],
+  channels = 1,
+  offset = 0,
+): Promise<Float32Array[]> {
   let lengths = clips.map((clip) => clip.length / channels);
   let rows: Rows = clips;
+  let stride = 1;
   for (const pass of passes) {
-    rows = pass.run(lengths, rows);
+    rows = pass.run(lengths, rows, offset / stride);
+    stride *= pass.stride;
     lengths = lengths.map((length) => Math.ceil(length / pass.stride));
   }
   const read = rowReader(rows);

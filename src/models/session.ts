@@ -29,6 +29,7 @@ export async function openSession(
   model: Uint8Array | string,
   { provider, index }: Device,
   options: InferenceSession.SessionOptions = {},
+  carried: Model['carried'] = [],
 ): Promise<OpenSession> {
   setRuntimeEnvironment();
   const ort = await import('onnxruntime-node');
@@ -40,11 +41,27 @@ export async function openSession(
     enableMemPattern: false,
     // Failures are thrown; its own log would only break into the progress display.
     logSeverityLevel: 4,
+    // The binding can leave a tensor on the device only with WebGPU.
+    ...(provider === 'webgpu' &&
+      carried.length > 0 && {
+        preferredOutputLocation: Object.fromEntries(carried.map(({ output }) => [output, 'gpu-buffer'] as const)),
+      }),
     ...options,
   });
+  const kept: Record<string, Tensor> = {};
+  for (const { input } of carried) {
+    const shape = input.shape as number[];
+    kept[input.name] = new ort.Tensor(new Float32Array(shape.reduce((product, side) => product * side)), shape);
+  }
   const call: OpenSession['call'] = async (feeds, wanted = session.outputNames) => {
     const inputs = mapValues(feeds, ({ type, data, shape }) => new ort.Tensor(type, data, shape));
-    return mapValues(await session.run(inputs, wanted), ({ type, data, dims }) => ({ type, data, shape: dims }));
+    const results = { ...(await session.run({ ...inputs, ...kept }, wanted)) };
+    for (const { input, output } of carried) {
+      kept[input.name]!.dispose();
+      kept[input.name] = results[output]!;
+      delete results[output];
+    }
+    return mapValues(results, ({ type, data, dims }) => ({ type, data, shape: dims }));
   };
   const run: Session = async (feeds) => {
     const results = await call(mapValues(feeds, (feed) => ({ ...feed, type: typeOf(feed.data) })));
@@ -60,6 +77,6 @@ export function compileFor(device: Device): Compile {
     const weights = folder
       ? { extra: { session: { model_external_initializers_file_folder_path: folder, disable_prepacking: '1' } } }
       : { externalData };
-    return (await openSession(bytes, device, weights)).run;
+    return (await openSession(bytes, device, weights, model.carried)).run;
   };
 }

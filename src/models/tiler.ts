@@ -82,7 +82,7 @@ export async function tiledPass(
     }
   }
 
-  return { stride, channels, run };
+  return { stride, channels, before, after, run };
 }
 
 /** Adds layers to a tile's graph, in the way that a device's plan asks for. */

@@ -2,7 +2,8 @@ import type { Clip, Value } from '../core/clip.js';
 import type { Device } from '../core/context.js';
 import { messageOf, Rejection, RunError } from '../core/errors.js';
 import { type Drop, FILTER_REASONS, REJECT_REASONS } from '../core/reasons.js';
-import type { Processor, StageSpec } from '../core/stage.js';
+import type { Helpers, Processor, StageSpec } from '../core/stage.js';
+import type { Errand } from './helpers.js';
 import type { StageDrop } from './row.js';
 
 /** A prepared stage. For another thread to open it, `spec` is the URL of its module. */
@@ -34,7 +35,10 @@ export interface Guard {
   leave(): void;
 }
 
-export type Chain = (clips: Clip[], guard?: Guard, afterStep?: () => void) => Promise<ChainResult>;
+export interface Chain {
+  (clips: Clip[], guard?: Guard, afterStep?: () => void): Promise<ChainResult>;
+  help(errand: Errand): Promise<unknown>;
+}
 
 export const isDrop = (outcome: Clip | StageDrop): outcome is StageDrop => 'reason' in outcome;
 
@@ -57,7 +61,7 @@ function failure(label: string, what: string, error: unknown): RunError {
 }
 
 /** Opens stages that run one after the other in this thread. */
-export async function openChain(steps: Step[], device: Device): Promise<Chain> {
+export async function openChain(steps: Step[], device: Device, helpers?: (step: number) => Helpers): Promise<Chain> {
   const links: { label: string; spec: StageSpec; processor: Processor }[] = [];
   for (const { label, spec: given, options, assets } of steps) {
     try {
@@ -72,7 +76,12 @@ export async function openChain(steps: Step[], device: Device): Promise<Chain> {
     const { label, spec, processor } = links[step]!;
     if ('batch' in processor) {
       try {
-        return (await processor.batch(live.map(([, clip]) => clip))) ?? [];
+        return (
+          (await processor.batch(
+            live.map(([, clip]) => clip),
+            helpers?.(step),
+          )) ?? []
+        );
       } catch (error) {
         throw failure(label, `on a batch that starts with ${live[0]![1].id}`, error);
       }
@@ -92,7 +101,12 @@ export async function openChain(steps: Step[], device: Device): Promise<Chain> {
     return verdicts;
   }
 
-  return async (clips, guard, afterStep) => {
+  async function help({ step, part }: Errand): Promise<unknown> {
+    const { processor } = links[step]!;
+    return 'batch' in processor ? processor.help?.(part) : undefined;
+  }
+
+  async function run(clips: Clip[], guard?: Guard, afterStep?: () => void): Promise<ChainResult> {
     const outcomes: ChainResult['outcomes'] = [...clips];
     const tallies: Tally[] = [];
     let live = [...clips.entries()];
@@ -121,5 +135,7 @@ export async function openChain(steps: Step[], device: Device): Promise<Chain> {
       });
     }
     return { outcomes, tallies };
-  };
+  }
+
+  return Object.assign(run, { help });
 }

@@ -2,6 +2,7 @@ import type { Clip } from '../core/clip.js';
 import type { Device } from '../core/context.js';
 import { RunError } from '../core/errors.js';
 import type { ChainResult } from './chain.js';
+import type { Plea } from './helpers.js';
 import type { Occupation } from './station.js';
 import { Thread } from './thread.js';
 import type { WorkerSetup } from './worker.js';
@@ -28,17 +29,20 @@ export class Pool {
   private readonly reserve: Thread[];
   /** Whether some worker has been without a batch since `grow` last looked. */
   private slack = true;
+  private readonly idleCount = new Int32Array(new SharedArrayBuffer(4));
   private loading = 0;
   private readonly waiting: ((thread: Thread) => void)[] = [];
 
   /** Has one worker per entry of `devices`, of which it uses `first` until it grows. */
   constructor(
-    setup: Omit<WorkerSetup, 'device'>,
+    setup: Omit<WorkerSetup, 'device' | 'idle'>,
     devices: Device[],
     first: number,
     private readonly watcher: PoolWatcher,
   ) {
-    this.threads = devices.map((device) => new Thread({ ...setup, device }));
+    this.threads = devices.map(
+      (device) => new Thread({ ...setup, device, idle: this.idleCount }, (plea) => this.lend(plea)),
+    );
     this.live = new Set(this.threads);
     this.idle = this.threads.slice(0, first).reverse();
     this.reserve = this.threads.slice(first);
@@ -85,6 +89,18 @@ export class Pool {
     for (const thread of this.threads) this.noteMemory(thread, 0);
   }
 
+  /** Has an idle worker do an errand for a busy one. If it fails, the busy one does the errand and meets any error. */
+  private async lend({ errand, port }: Plea): Promise<void> {
+    const thread = this.idle.length > 0 ? await this.take(false) : undefined;
+    const work = async (helper: Thread) => {
+      if (!helper.started) await this.load(helper);
+      return helper.help(errand);
+    };
+    const result = thread && (await work(thread).catch(() => undefined));
+    if (thread) this.release(thread);
+    port.postMessage(result);
+  }
+
   /** Rows leave in order, so a batch that was handed over is holding up the others, and goes `first`. */
   private async take(first: boolean): Promise<Thread> {
     const thread = this.idle.pop();
@@ -113,6 +129,7 @@ export class Pool {
     const { live, idle, loading } = this;
     this.slack ||= idle.length + loading > 0;
     this.watcher.onOccupation({ workers: live.size, loading, working: this.size - idle.length - loading });
+    Atomics.store(this.idleCount, 0, idle.length);
   }
 
   private noteMemory(thread: Thread, bytes: number): void {

@@ -1,6 +1,7 @@
 import { Piscina } from 'piscina';
 import type { Clip } from '../core/clip.js';
 import { messageOf, RunError } from '../core/errors.js';
+import type { Errand, Plea } from './helpers.js';
 import { transferables } from './parcel.js';
 import type { StageDrop } from './row.js';
 import { Watchdog } from './watchdog.js';
@@ -13,7 +14,10 @@ export class Thread {
   private piscina?: Piscina;
   private closed = false;
 
-  constructor(readonly setup: WorkerSetup) {}
+  constructor(
+    readonly setup: WorkerSetup,
+    private readonly onPlea: (plea: Plea) => void,
+  ) {}
 
   get started(): boolean {
     return this.piscina !== undefined;
@@ -60,6 +64,10 @@ export class Thread {
     return 'failure' in reply && returnable && intact ? { ...reply, clips } : reply;
   }
 
+  async help(errand: Errand): Promise<unknown> {
+    return this.closed ? undefined : this.start().run(errand, { name: 'help', transferList: errand.buffers });
+  }
+
   private start(): Piscina {
     this.piscina ??= new Piscina({
       filename: new URL('./worker.js', import.meta.url).href,
@@ -71,7 +79,9 @@ export class Thread {
       resourceLimits: { maxYoungGenerationSizeMb: 8 },
       recordTiming: false,
       // A worker that dies between tasks is replaced, and has lost nothing.
-    }).on('error', () => {});
+    })
+      .on('error', () => {})
+      .on('message', this.onPlea);
     return this.piscina;
   }
 }

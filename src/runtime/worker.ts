@@ -5,6 +5,7 @@ import { messageOf } from '../core/errors.js';
 import { free } from '../core/free.js';
 import { hostedBytes } from '../models/host.js';
 import { type Chain, type ChainResult, openChain, passedOf, type Step } from './chain.js';
+import { type Errand, helpersOf } from './helpers.js';
 import { transferables, unwrapAudio, wrapAudio } from './parcel.js';
 import { Watchdog } from './watchdog.js';
 
@@ -20,6 +21,8 @@ export interface WorkerSetup {
   steps: Step[];
   device: Device;
   onward: Onward;
+  /** Shared memory, in which the pool keeps its number of idle workers. */
+  idle: Int32Array;
 }
 
 export interface Task {
@@ -52,12 +55,15 @@ function sweeper(clips: Clip[]): () => void {
   };
 }
 
+/** Comes only after a first batch has opened the stages. */
+export const help = async (errand: Errand): Promise<unknown> => (await chain)?.help(errand);
+
 export default async function work({ clips, watchdog, backUp }: Task): Promise<unknown> {
-  const { steps, device, onward } = Piscina.workerData as WorkerSetup;
+  const { steps, device, onward, idle } = Piscina.workerData as WorkerSetup;
   unwrapAudio(clips);
   const backup = backUp ? structuredClone(clips) : undefined;
   try {
-    chain ??= openChain(steps, device);
+    chain ??= openChain(steps, device, helpersOf(idle));
     // A stage of the user's own may hold on to audio that has left its clip.
     const sweep = steps.every(({ spec }) => String(spec).startsWith(OUR_STAGES)) ? sweeper(clips) : undefined;
     const result = await (await chain)(clips, new Watchdog(watchdog), sweep);

@@ -3,7 +3,6 @@ import { OptionError } from '../core/errors.js';
 import { addColumns, needAudio } from '../core/layout.js';
 import type { Drop } from '../core/reasons.js';
 import { defineStage } from '../core/stage.js';
-import { encoding } from '../models/codec.js';
 import { hopOf, MIMI_RATE, type MimiConfig, readMimiConfig } from '../models/mimi/config.js';
 import type { MimiSetup } from '../models/mimi/hosted.js';
 
@@ -68,8 +67,8 @@ export default defineStage<z.infer<typeof options>, Assets>({
   },
 
   async open({ codebooks }, assets, device) {
-    const { host } = await import('../models/host.js');
-    const encode = await host<MimiSetup, Float32Array[], Int16Array[]>(
+    const { hostCodec } = await import('../models/hosted-codec.js');
+    return hostCodec<MimiSetup>(
       new URL('../models/mimi/hosted.js', import.meta.url),
       {
         config: assets.config,
@@ -78,11 +77,8 @@ export default defineStage<z.infer<typeof options>, Assets>({
         codebooks,
         device,
       },
-    );
-    return encoding(
-      encode,
       (clip, data) => {
-        clip.columns.codes = { data: data.slice(), width: data.length / codebooks };
+        clip.columns.codes = { data, width: data.length / codebooks };
       },
       (samples) => tooLong(samples, assets),
     );

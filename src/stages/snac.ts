@@ -3,7 +3,6 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { addColumns, needAudio } from '../core/layout.js';
 import { defineStage } from '../core/stage.js';
-import { encoding } from '../models/codec.js';
 import { ratesOf, readSnacConfig, SNAC_RATE } from '../models/snac/config.js';
 import type { SnacSetup } from '../models/snac/hosted.js';
 
@@ -53,12 +52,11 @@ export default defineStage<z.infer<typeof options>, Omit<SnacSetup, 'device'>>({
   },
 
   async open(_, assets, device) {
-    const { host } = await import('../models/host.js');
+    const { hostCodec } = await import('../models/hosted-codec.js');
     const module = new URL('../models/snac/hosted.js', import.meta.url);
-    const encode = await host<SnacSetup, Float32Array[], Int16Array[]>(module, { ...assets, device });
     const rates = ratesOf(assets.config);
     const width = rates.reduce((sum, rate) => sum + rate);
-    return encoding(encode, (clip, codes) => {
+    return hostCodec<SnacSetup>(module, { ...assets, device }, (clip, codes) => {
       let end = 0;
       clip.columns.codes = rates.map((rate) => {
         const start = end;

@@ -1,8 +1,8 @@
 // Mimi's encoder: SEANet convolutions, a causal transformer, a downsampler and two residual quantizers.
 import type { Weights } from '../../formats/weights.js';
 import { causalPass } from '../causal.js';
-import { byCodebook, type Encoder } from '../codec.js';
 import { convolve, convolveRepeatingEdges } from '../convolution.js';
+import { type Codec, codecOf } from '../hosted-codec.js';
 import {
   type Convolution,
   expandedElu,
@@ -13,7 +13,7 @@ import {
   residualCodes,
   scaleRows,
 } from '../layers.js';
-import { type Pass, runPasses } from '../pass.js';
+import type { Pass } from '../pass.js';
 import type { Compile } from '../session.js';
 import type { Signal, Tile } from '../tile.js';
 import { chain, type Block as TiledBlock, tiledPass, tiledPasses } from '../tiler.js';
@@ -144,7 +144,7 @@ function quantizer({ config, weights, codebooks }: Mimi, tile: Tile): Signal {
   return { ...frames, value: graph.op('Concat', columns, { axis: 1 }), channels: codebooks };
 }
 
-export async function openMimi(mimi: Mimi, plan: MimiPlan, compile: Compile): Promise<Encoder> {
+export async function openMimi(mimi: Mimi, plan: MimiPlan, compile: Compile): Promise<Codec> {
   const { fixed, front } = plan;
   const passes = await tiledPasses(compile, seanet(mimi), front, fixed);
   passes.push(await transformer(mimi, plan, compile));
@@ -152,7 +152,5 @@ export async function openMimi(mimi: Mimi, plan: MimiPlan, compile: Compile): Pr
   passes.push(
     await tiledPass(compile, { rows: plan.quantizerSteps, fixed }, channels, (tile) => quantizer(mimi, tile)),
   );
-
-  const rates = new Array<number>(mimi.codebooks).fill(1);
-  return async (clips) => (await runPasses(passes, clips)).map((rows) => byCodebook(rows, rates));
+  return codecOf(passes, new Array<number>(mimi.codebooks).fill(1));
 }

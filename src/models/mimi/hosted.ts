@@ -1,6 +1,6 @@
 import type { Device } from '../../core/context.js';
 import { withSafetensors } from '../../formats/safetensors.js';
-import type { Encoder } from '../codec.js';
+import type { Codec } from '../hosted-codec.js';
 import { compileFor } from '../session.js';
 import { type Mimi, openMimi } from './encoder.js';
 import { MIMI_PLANS } from './plans.js';
@@ -11,8 +11,9 @@ export interface MimiSetup extends Omit<Mimi, 'weights'> {
   device: Device;
 }
 
-export default function open({ path, device, ...mimi }: MimiSetup): Promise<Encoder> {
-  return withSafetensors(path, (weights) =>
+export default async function open({ path, device, ...mimi }: MimiSetup): Promise<Codec['hosted']> {
+  const codec = await withSafetensors(path, (weights) =>
     openMimi({ ...mimi, weights }, MIMI_PLANS[device.provider], compileFor(device)),
   );
+  return codec.hosted;
 }

@@ -1,12 +1,11 @@
 // SNAC's encoder: blocks of three dilated residual units and a downsampler, then quantizers at several time scales.
 import type { Checkpoint } from '../../formats/weights.js';
-import { byCodebook, type Encoder } from '../codec.js';
 import { convolve } from '../convolution.js';
+import { type Codec, codecOf } from '../hosted-codec.js';
 import { withKernels } from '../kernels.js';
 import { type Convolution, linear, nearestCode, unitRows } from '../layers.js';
 import { Module } from '../module.js';
 import { ELEMENT_TYPES } from '../onnx.js';
-import { roundUp, runPasses } from '../pass.js';
 import type { Compile } from '../session.js';
 import { betweenSnakes, SNAKE_KERNELS, snake } from '../snake.js';
 import { type Block, chain, tiledPasses } from '../tiler.js';
@@ -108,14 +107,8 @@ export async function openSnac(
   weights: Checkpoint,
   { fixed, blocks }: SnacPlan,
   compile: Compile,
-): Promise<Encoder> {
+): Promise<Codec> {
   const passes = await tiledPasses(withKernels(compile, SNAKE_KERNELS), convolutions(config, weights), blocks, fixed);
-  const frame = passes.reduce((product, { stride }) => product * stride, 1);
   // The publisher pads the samples to whole frames, and all layers see that silence as a part of the clip.
-  const padded = (clip: Float32Array) => {
-    const samples = new Float32Array(roundUp(clip.length, frame));
-    samples.set(clip);
-    return samples;
-  };
-  return async (clips) => (await runPasses(passes, clips.map(padded))).map((rows) => byCodebook(rows, ratesOf(config)));
+  return codecOf(passes, ratesOf(config), { wholeFrames: true });
 }

@@ -1,6 +1,6 @@
 import type { Device } from '../../core/context.js';
 import { withCheckpoint } from '../../formats/checkpoint.js';
-import type { Encoder } from '../codec.js';
+import type { Codec } from '../hosted-codec.js';
 import { compileFor } from '../session.js';
 import type { SnacConfig } from './config.js';
 import { openSnac } from './encoder.js';
@@ -13,6 +13,9 @@ export interface SnacSetup {
   device: Device;
 }
 
-export default function open({ config, path, device }: SnacSetup): Promise<Encoder> {
-  return withCheckpoint(path, (weights) => openSnac(config, weights, SNAC_PLANS[device.provider], compileFor(device)));
+export default async function open({ config, path, device }: SnacSetup): Promise<Codec['hosted']> {
+  const codec = await withCheckpoint(path, (weights) =>
+    openSnac(config, weights, SNAC_PLANS[device.provider], compileFor(device)),
+  );
+  return codec.hosted;
 }
