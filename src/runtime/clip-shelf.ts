@@ -74,7 +74,7 @@ export function clipShelf(sink: ClipSink, prune: boolean): Shelf {
       // While clips are only being added, what was published stays usable.
       const { files } = await readPublished(store);
       const discarded = records.length + retired.length === 0 ? files : [];
-      return { texts: published(false, files), remove: [...discarded, ...orphans] };
+      return { texts: published(false, files), remove: [], orphans: [...discarded, ...orphans] };
     },
 
     shelver: ({ records, retired }) => Catalog.load(sink, { retired: indexOf(retired), present: indexOf(records) }),

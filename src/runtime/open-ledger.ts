@@ -58,9 +58,10 @@ export async function openLedger(store: Store, shelf: Shelf, opening: Opening, c
     if (ledger.unfinished.length === 0 && strays.length === 0) {
       await ledger.update({ texts: description, remove: [] }, 'Update the inputs');
     } else {
-      const { texts, remove } = await shelf.withdraw(output, holdings, strays);
-      const update = { texts: { ...texts, ...description }, remove: [...remove, ...strays] };
-      await ledger.update(update, 'Mark the dataset as in progress');
+      const { texts, remove, orphans = [] } = await shelf.withdraw(output, holdings, strays);
+      await ledger.update({ texts: { ...description, ...texts }, remove }, 'Mark the dataset as in progress');
+      // Only now, so that a kill never leaves an output that counts on files which are gone.
+      await ledger.update({ texts: {}, remove: [...orphans, ...strays] }, 'Remove parts that have no record');
     }
     return ledger;
   });

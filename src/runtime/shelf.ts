@@ -38,8 +38,8 @@ export interface Shelf {
   extension: string;
   /** Only for an output that keeps its clips when the inputs change. */
   review?(output: Output): Promise<Review>;
-  /** What marks the output as incomplete, and what goes together with the parts in `strays`. */
-  withdraw(before: Output | undefined, holdings: Holdings, strays: string[]): Promise<Update>;
+  /** What marks the output as incomplete, and the `orphans` that go together with the parts in `strays`. */
+  withdraw(before: Output | undefined, holdings: Holdings, strays: string[]): Promise<Update & { orphans?: string[] }>;
   shelver(holdings: Holdings): Promise<Shelver>;
   /** What loaders read, and lines for the summary. */
   publish(holdings: Holdings): Promise<Update & { notes: string[] }>;

@@ -6,6 +6,7 @@ import fc from 'fast-check';
 import { z } from 'zod';
 import { plainContext } from '../../src/cli/output.js';
 import { messageOf } from '../../src/core/errors.js';
+import type { Store } from '../../src/core/store.js';
 import { folderStore } from '../../src/io/folder-store.js';
 import { safeName } from '../../src/io/names.js';
 import { withSink } from '../../src/pipeline/arrange.js';
@@ -54,11 +55,27 @@ const recordings = (clips: Record<string, number>, folder = tempFolder()) =>
     ]),
   );
 
-async function run(source: object, path: string, { sign = ':', overwrite = false, ...options }: Variant = {}) {
+/** The sink, killed once it has removed or added so many files. */
+const killedAfter = (steps: number): typeof notes => ({
+  ...notes,
+  async open(...args) {
+    const sink = await notes.open(...args);
+    const commit: Store['commit'] = async (change) => {
+      const remove = change.remove.slice(0, steps);
+      await sink.store.commit({ ...change, remove, add: change.add.slice(0, steps - remove.length) });
+      steps -= change.remove.length + change.add.length;
+      if (steps < 0) throw new Error('killed');
+    };
+    return { ...sink, store: { ...sink.store, commit } };
+  },
+});
+
+async function run(source: object, path: string, variant: Variant = {}) {
+  const { sign = ':', overwrite = false, steps = Infinity, ...options } = variant;
   const pipeline = { source, stages: [{ filter: { dropBlankText: true } }], sink: { arrow: { path } } };
   const flow = await parsePipeline(JSON.stringify({ ...pipeline, rejects: { maxRate: 1 } }), 'test.yaml');
   const plan = withSink(flow, {
-    spec: notes,
+    spec: killedAfter(steps),
     options: { path, overwrite, sign },
     locate: (error: unknown) => error,
   } as never);
@@ -66,7 +83,7 @@ async function run(source: object, path: string, { sign = ':', overwrite = false
   const summary = await runPlan(plan, { ...options, metrics: new Metrics() });
   return { ...summary, made: made.toSorted(), message: summary.error ? messageOf(summary.error) : '' };
 }
-type Variant = RunOptions & { sign?: string; overwrite?: boolean };
+type Variant = RunOptions & { sign?: string; overwrite?: boolean; steps?: number };
 
 /** Asserts that the output is sound and lists exactly its files, and returns their contents. */
 async function contents(path: string): Promise<string[]> {
@@ -128,6 +145,19 @@ test('other settings are refused, and `overwrite` leaves nothing of the old ones
   await run(source, output, { sign: '=', overwrite: true });
   assert.deepEqual(await contents(output), ['a=10']);
   assert.deepEqual((await run(source, output, { sign: '=', overwrite: true })).made, ['a']);
+});
+
+test('killed at any step, `overwrite` leaves nothing broken that is called complete, and goes on', async () => {
+  const [source, output] = [{ folder: { path: recordings({ a: 10 }) } }, tempFolder()];
+  await run(source, output);
+  for (let steps = 0; (await run(source, output, { overwrite: true, steps })).message === 'killed'; steps++) {
+    const files = filesIn(output);
+    if (JSON.parse(String(files.get('wavemill/published.json'))).complete) {
+      assert.ok(files.has('a.txt') && files.has('all'), `after ${steps} steps`);
+    }
+    assert.equal((await run(source, output, { overwrite: true })).message, '');
+    assert.deepEqual(await contents(output), ['a:10']);
+  }
 });
 
 test('files whose commit was cut short are cleared away', async () => {
