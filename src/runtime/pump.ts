@@ -30,8 +30,20 @@ export interface Pumping {
 function missingRows(pumping: Pumping, shelver: Shelver): AsyncIterable<Item> {
   const { plan, source, segments, ledger, progress, session, limit } = pumping;
   const { metrics, log, stop } = session;
+  function onFailure(index: number, { message }: { message: string }): void {
+    progress.failures.push({ shard: source.shards[index]!.name, error: message });
+    log(`Going on without the rest of a shard: ${message}`);
+  }
+  const shards = ledger.inputs.flatMap(({ records }, index) => {
+    const record = records.at(-1);
+    if (record?.last) return [];
+    const { name, size } = source.shards[index]!;
+    if (size !== null || !record?.input.size) return [{ ...record, index }];
+    onFailure(index, { message: `${name} did not answer when it was listed, and may have changed since it was begun` });
+    return [];
+  });
   return processRows(source, segments, {
-    shards: ledger.inputs.flatMap(({ records }, index) => (records.at(-1)?.last ? [] : [{ ...records.at(-1), index }])),
+    shards,
     // One at a time, a limit takes the same first rows every time.
     readers: limit < Infinity ? 1 : (plan.runtime.readers ?? source.readers ?? READERS),
     limit: limit - progress.counts.read,
@@ -44,10 +56,7 @@ function missingRows(pumping: Pumping, shelver: Shelver): AsyncIterable<Item> {
     log,
     recognise: shelver.recognise?.bind(shelver),
     signal: stop.signal,
-    onFailure(index, { message }) {
-      progress.failures.push({ shard: source.shards[index]!.name, error: message });
-      log(`Going on without the rest of a shard: ${message}`);
-    },
+    onFailure,
   });
 }
 

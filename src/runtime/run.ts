@@ -18,8 +18,8 @@ import { Session, type SessionOptions } from './session.js';
 import { storedForm } from './stored-form.js';
 import { shareOf } from './task.js';
 
-/** How long an interrupted run may take to store what it has. */
-const FLUSH_MS = 10_000;
+/** How long an interrupted run may take to store what it has. Tasks have to take turns, and schedulers allow 30 s. */
+const FLUSH_MS = { alone: 10_000, task: 25_000 };
 
 export interface RunOptions extends SessionOptions {
   /** Discard what was made from inputs that have changed or gone, instead of refusing them. */
@@ -96,7 +96,8 @@ export async function runPlan(plan: Plan, options: RunOptions = {}): Promise<Sum
   // The sink outlives a stop, to commit what it has.
   const stopSink = new AbortController();
   let progress: Progress | undefined;
-  session.onInterrupt(() => setTimeout(() => stopSink.abort(options.signal?.reason), progress ? FLUSH_MS : 0).unref());
+  const flushMs = FLUSH_MS[task ? 'task' : 'alone'];
+  session.onInterrupt(() => setTimeout(() => stopSink.abort(options.signal?.reason), progress ? flushMs : 0).unref());
 
   let ledger: Ledger | undefined;
   let before = noCounts();

@@ -95,6 +95,16 @@ test('an unreadable shard does not stop the others, and keeps the dataset unpubl
   assertHolds(filesIn(path), corpus);
 });
 
+test('a shard that did not answer when it was listed is not continued, as it may have changed', async (t) => {
+  const { files, server, pipeline } = await setUp(t);
+  await runHere(pipeline, { limit: 10 });
+  files.set('d0/shard.tar', Buffer.concat([files.get('d0/shard.tar')!, Buffer.alloc(512)]));
+  server.fail({ kind: 'error', match: 'd0/', times: Infinity });
+  const { message, read } = await runHere(pipeline, { onStart: () => server.heal() });
+  assert.match(message, /not published.*\n.*d0\/shard.tar did not answer/);
+  assert.equal(read, 90);
+});
+
 test('a folder that holds other data is left untouched', async (t) => {
   const { path, pipeline } = await setUp(t);
   writeFiles(path, [['train/data.arrow', 'precious']]);
