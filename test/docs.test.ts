@@ -5,7 +5,7 @@ import { dirname, join } from 'node:path';
 import { test } from 'node:test';
 import { promisify } from 'node:util';
 import { globSync } from 'tinyglobby';
-import { parsePipeline } from '../src/pipeline/load.js';
+import { loadPipeline, parsePipeline } from '../src/pipeline/load.js';
 import { repoPath, tempFolder } from './support/files.js';
 
 const pages = globSync(['README.md', 'docs/*.md'], { cwd: repoPath('.') });
@@ -37,6 +37,23 @@ test('every whole pipeline in the docs is valid', async () => {
       .map(({ code }) => parsePipeline(code, page)),
   );
   assert.ok((await Promise.all(whole)).length >= 2);
+});
+
+test("every set of vars that stands for a script's flag is valid in its pipeline", async () => {
+  const sections = read('docs/scripts.md').split(/^## /m).slice(1);
+  assert.equal(sections.length, 5);
+  for (const section of sections) {
+    const entries = [...section.matchAll(/`(--set [^`]+)`/g)];
+    assert.ok(entries.length >= 3);
+    for (const [, entry] of entries) {
+      const sets = entry!
+        .replaceAll("'", '')
+        .split('--set')
+        .slice(1)
+        .map((set) => set.trim());
+      await loadPipeline(section.split('\n')[0]!, sets);
+    }
+  }
 });
 
 test('links between the pages lead somewhere', () => {
