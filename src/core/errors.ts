@@ -30,6 +30,13 @@ export class Rejection extends Error {
   }
 }
 
+// A stage of the user's own may import these from another install of wavemill than the one that runs it.
+for (const kind of [OptionError, Rejection]) {
+  const mark = Symbol.for(`wavemill.${kind.name}`);
+  Object.defineProperty(kind.prototype, mark, { value: true });
+  Object.defineProperty(kind, Symbol.hasInstance, { value: (error: unknown) => mark in Object(error) });
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

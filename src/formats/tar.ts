@@ -91,7 +91,10 @@ export class TarReader {
       zeros = (last < 0 && end <= total ? zeros : 0) + tail.length - 1 - last;
       total += chunk.length;
       for (let member = ready.shift(); member; member = ready.shift()) yield member;
-      if (failure && end === 0) throw this.error('is not a tar or tar.gz file. Check that `files` names tar shards');
+      if (failure && end === 0)
+        throw this.error(
+          'is not a tar or tar.gz file. Check that `files` names tar shards. A spreadsheet needs the source `manifest`, and loose recordings `folder`',
+        );
       if (failure) throw this.damaged(`is damaged after byte ${end}: it has no valid tar header there`);
     }
 

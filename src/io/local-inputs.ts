@@ -79,7 +79,9 @@ async function openLocal(path: string): Promise<Omit<InputFile, 'name'>> {
     throw new RunError(`${path} cannot be read: ${messageOf(error)}`);
   });
   if (stats.isDirectory())
-    throw new RunError(`${path} is a folder. Name the files in it, as in ${join(path, '*.tar')}`);
+    throw new RunError(
+      `${path} is a folder. Name the files in it, as in ${join(path, '*.tar')} or *.csv. Loose recordings need the source \`folder\``,
+    );
   if (!stats.isFile()) throw new RunError(`${path} is not a regular file, so a run could not be resumed from it`);
   return localFile(path, stats);
 }

@@ -3,6 +3,9 @@ import { messageOf, UsageError } from '../core/errors.js';
 
 export type Path = readonly PropertyKey[];
 
+/** What a copy from a web page brings along: a no-break space as indentation or after a key, or a code fence. */
+const PASTED = /^(?:```|[ -]*(?:\w+:)?\u00a0)/m;
+
 /** A mistake, and the place in the pipeline's data where it is. */
 export interface Problem {
   path: Path;
@@ -29,6 +32,12 @@ export class PipelineDocument {
   ) {
     this.yaml = parseDocument(text, { lineCounter: this.lines, prettyErrors: false, merge: true });
     const [error] = [...this.yaml.errors, ...this.yaml.warnings];
+    const pasted = PASTED.exec(text);
+    if (pasted) {
+      const advice =
+        pasted[0] === '```' ? "remove the lines of Markdown's ```" : 'this is a no-break space; type a plain one';
+      throw new UsageError(`${this.position(pasted.index + pasted[0].search(/[`\u00a0]/))}: ${advice}`);
+    }
     if (error) {
       const line = text.split('\n')[this.lines.linePos(error.pos[0]).line - 1] ?? '';
       const hint = /[[{].*\S\{/.test(line)

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { messageOf } from '../core/errors.js';
 import type { StageSpec } from '../core/stage.js';
 import { withCode } from '../core/stage-code.js';
 
@@ -12,6 +13,9 @@ export async function importStage(key: string, folder: string): Promise<StageSpe
   }
   const module = pathToFileURL(path).href;
   const exports = await import(module).catch((error) => {
+    if (messageOf(error).startsWith("Cannot find package 'wavemill'")) {
+      throw new Error("it imports wavemill, which its project lacks. Install wavemill's tarball or git URL there");
+    }
     if (error?.code !== 'ERR_UNKNOWN_FILE_EXTENSION') throw error;
     throw new Error(`Node ${process.versions.node} cannot run it. Compile it, and name the .js file`);
   });

@@ -23,7 +23,10 @@ export async function folderAt(location: string, name: string): Promise<string> 
   }
   const path = absolute(location);
   const stats = await stat(path).catch(() => undefined);
-  if (!stats?.isDirectory()) throw new RunError(`${path} ${stats ? 'is not a folder' : 'does not exist'}`);
+  if (!stats?.isDirectory())
+    throw new RunError(
+      `${path} ${stats ? 'is not a folder' : 'does not exist'}. Check \`${name}\`; a relative path starts at the current folder`,
+    );
   return path;
 }
 

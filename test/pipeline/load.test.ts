@@ -52,6 +52,9 @@ const MISTAKES: [from: string, to: string, message: RegExp][] = [
   ['decode: {}', 'dist/mine.js: {}', /unknown stage; .*stage of your own starts with \.\/$/],
   ['rate: 24000', 'rate: fast', /^p.yaml:8:17: .*must be a number, not "fast" \(from the var `rate`\)$/],
   ['path: out', 'path: out, columns: [id, id]', /^p.yaml:11:23: sink.arrow.columns: names `id` twice$/],
+  ['input: a', 'input:\u00a0a', /^p.yaml:2:9: this is a no-break space/],
+  ['  - mimi', '\u00a0 - mimi', /^p.yaml:9:1: this is a no-break space/],
+  ['vars:', '```yaml\nvars:', /^p.yaml:1:1: remove the lines of Markdown's/],
   ['sink:', 'source: {}\nsink:', /^p.yaml:10:1: Map keys must be unique/],
 ];
 

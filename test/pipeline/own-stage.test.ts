@@ -29,7 +29,16 @@ test('a stage of your own runs', async () => assert.equal((await run(GOOD)).writ
 
 test('a file that Node cannot run is to be compiled', () => assert.rejects(run(GOOD, 'mine.tsx'), /Compile it/));
 
+test('errors from another install of wavemill mean the same', async () => {
+  const other = `import * as other from '${pathToFileURL(repoPath('dist/src/core/errors.js'))}?other';\n`;
+  const rejects = GOOD.replace('clip.columns.n = 1', "throw new other.Rejection('too_short', 'No')");
+  await assert.rejects(run(other + rejects), /all 12 rows were dropped \(12 too_short\)/);
+  const refuses = GOOD.replace(/plan: .*/, "plan() { throw new other.OptionError('needs more'); },");
+  await assert.rejects(run(other + refuses), /pipeline.yaml:\d+:\d+: .*needs more$/);
+});
+
 const MISTAKES: [from: string, to: string, message: RegExp][] = [
+  ['import {', "import 'wavemill'; import {", /which its project lacks. Install/],
   ['export default', 'export const mine =', /has no default export; write `export default defineStage/],
   ["'float32'", "'float'", /its column `n` needs .* a `dtype` from .*float32/],
   ['columns.n = 1', 'columns.m = 1', /declares the column `n` did not set it on EN_/],
