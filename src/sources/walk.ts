@@ -14,7 +14,7 @@ export interface Listing {
   files: string[];
 }
 
-const HIDDEN = /^(\.|__MACOSX$|@eaDir$)/;
+const HIDDEN = /^(\.|(__MACOSX|@eaDir|lost\+found|\$RECYCLE\.BIN|System Volume Information)$)/;
 
 /** The absolute path of a folder that the option `name` gives. */
 export async function folderAt(location: string, name: string): Promise<string> {

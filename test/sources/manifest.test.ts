@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { describe, it } from 'node:test';
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
+import { RunError } from '../../src/core/errors.js';
 import manifest from '../../src/sources/manifest.js';
 import { labelled, readAll, tree } from './corpus-support.js';
 import { brief, clipsOf, dropsOf } from './support.js';
@@ -154,6 +155,28 @@ describe('a table as people save it', () => {
     ];
     for (const [content, message, options] of faults) await assert.rejects(read(content, options), message);
   });
+});
+
+it('any file gives rows or a message, never a crash', () => {
+  const pieces = [
+    ...',;|\t"\n\r{}[]:\0\ufeff ',
+    'audio',
+    'text',
+    'offset',
+    '__proto__',
+    'a.wav',
+    'file://',
+    '1,5',
+    '{"audio":',
+  ];
+  const content = fc.string({ unit: fc.constantFrom(...pieces), maxLength: 30 });
+  const options = fc.constantFrom({}, { header: true }, { header: ['audio', 'text'] }, { fields: { text: null } });
+  return fc.assert(
+    fc.asyncProperty(content, options, async (text, given) => {
+      await read(text, given).catch((error) => assert.ok(error instanceof RunError, error.stack));
+    }),
+    { seed: 7, numRuns: 200 * Number(process.env.FUZZ_RUNS ?? 1) },
+  );
 });
 
 describe('shards', () => {

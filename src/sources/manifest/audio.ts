@@ -71,7 +71,7 @@ export class AudioFinder {
   private atUrl(text: string): Place {
     try {
       if (/^file:/i.test(text) && typeof this.manifest === 'string') return fileURLToPath(text);
-      if (!isWeb(text)) throw new Error(`${text} cannot be read. Use a path or an http(s) URL`);
+      if (!isWeb(text)) throw new Error(`${this.expected(text)} cannot be read. Use a path or an http(s) URL`);
       const resource = resourceAt(text, {});
       // A manifest may name any server. Only those that the user named get the credentials.
       const own = this.roots.find(
