@@ -131,6 +131,14 @@ describe('a table as people save it', () => {
     ]);
   });
 
+  it('tells a quotation over two rows from a line break in a cell, by their ids', async () => {
+    assert.deepEqual(await rows('id,text\nLJ1,"It was\nLJ2,so."\nLJ1,"In\n1984, then"\n'), [
+      ['LJ1', '"It was', 'wavs/LJ1.wav'],
+      ['LJ2', 'so."', 'wavs/LJ2.flac'],
+      ['LJ1', 'In\n1984, then', 'wavs/LJ1.wav'],
+    ]);
+  });
+
   it('rejects only the row that has too many cells, too few, or bad bytes', async () => {
     const csv = Buffer.from('audio,text,speaker\na.wav,one, two,s\na.wav\na.wav,caf\xe9,s\n,x,s\nb.wav,ok,s', 'latin1');
     assert.deepEqual(

@@ -40,6 +40,10 @@ async function firstLines(text: Text, signal: AbortSignal): Promise<Span[]> {
   return lines;
 }
 
+/** As two ids of one corpus are, such as `LJ001-0009` and `LJ002-0010`, and an id and a line of prose are not. */
+const areNumberedAlike = (a: string, b: string) =>
+  /^[^\s"]*\d[^\s"]*$/.test(a) && a.replaceAll(/\d+/g, '0') === b.replaceAll(/\d+/g, '0');
+
 /** Says whether two lines are whole rows, so that a quote in the first cannot be one that the second closes. */
 export function rowTest({ dialect, names }: Pick<Table, 'dialect' | 'names'>): (a: string, b: string) => boolean {
   const { delimiter, quotes } = dialect;
@@ -47,7 +51,10 @@ export function rowTest({ dialect, names }: Pick<Table, 'dialect' | 'names'>): (
   const isFull = (cells: string[]) => cells.length >= Math.max(2, names.length);
   const isRow = (cells: string[]) =>
     isFull(cells) && (quotes === 'needed' || (column < 0 ? cells : [cells[column]!]).some(namesAudio));
-  return (first, later) => isRow(first.split(delimiter)) && isRow(later.split(delimiter));
+  return (first, later) => {
+    const [a, b] = [first.split(delimiter), later.split(delimiter)];
+    return (isRow(a) && isRow(b)) || (isFull(a) && isFull(b) && areNumberedAlike(a[0]!, b[0]!));
+  };
 }
 
 export async function formOf(
