@@ -5,6 +5,7 @@ import pLimit from 'p-limit';
 import type { Context } from '../core/context.js';
 import { messageOf, RunError } from '../core/errors.js';
 import { Conflict, type Staged, type Store } from '../core/store.js';
+import { flatten, outputKind, unflatten } from './flat-paths.js';
 import { type Lock, tryLock } from './lock.js';
 
 /** Hidden, so that no loader takes a half-written file for data. */
@@ -35,8 +36,13 @@ const createOnly: typeof rename = (from, to) =>
     throw codeOf(error) === 'EEXIST' ? new Conflict(`Another task has written ${to}`) : error;
   });
 
-/** A store in a local folder. A file is written aside and flushed, then renamed into place. */
-export function folderStore(root: string, context: Context): Store {
+/**
+ * A store in a local folder. A file is written aside and flushed, then renamed into place. `kind` is for a new output;
+ * one that exists keeps its own.
+ */
+export function folderStore(root: string, context: Context, kind: 'flat' | 'nested' = 'nested'): Store {
+  const flat = (outputKind(root) ?? kind) === 'flat';
+  const placeOf = (path: string) => join(root, flat ? flatten(path) : path);
   const locks = join(root, WORK, 'locks');
   let staging = join(root, WORK, 'staging');
   let shared = false;
@@ -67,17 +73,23 @@ export function folderStore(root: string, context: Context): Store {
     return (await Promise.all(found)).flat();
   }
 
+  async function listFlat(folder: string): Promise<string[]> {
+    if (!/^wavemill(\/|$)/.test(folder)) return (await list(folder)).map(unflatten);
+    const names = await readdir(root).catch(orIfAbsent([]));
+    return names.map(unflatten).filter((path) => path.startsWith(`${folder}/`));
+  }
+
   async function reveal(files: StagedFile[], move = rename): Promise<void> {
-    const folders = [...new Set(files.map(({ path }) => dirname(join(root, path))))];
+    const folders = [...new Set(files.map(({ path }) => dirname(placeOf(path))))];
     for (const folder of folders) await mkdir(folder, { recursive: true });
-    for (const { temporary, path } of files) await move(temporary, join(root, path));
+    for (const { temporary, path } of files) await move(temporary, placeOf(path));
     await pLimit(16).map(folders, syncFolder);
   }
 
   return {
     location: root,
-    list: (folder) => explained('read', () => list(folder)),
-    read: (path) => explained('read', () => readFile(join(root, path)).catch(orIfAbsent(undefined))),
+    list: (folder) => explained('read', () => (flat ? listFlat(folder) : list(folder))),
+    read: (path) => explained('read', () => readFile(placeOf(path)).catch(orIfAbsent(undefined))),
 
     acquire: (task) =>
       explained('write to', async () => {
@@ -99,7 +111,7 @@ export function folderStore(root: string, context: Context): Store {
     commit: ({ add, remove, first }) =>
       explained('write to', async () => {
         if (!(await lock?.held())) throw new RunError(`Another wavemill process has taken over ${root}`);
-        for (const path of remove) await rm(join(root, path), { force: true });
+        for (const path of remove) await rm(placeOf(path), { force: true });
         // The last file vouches for the others, so they have to be on the disk before it is.
         await reveal(add.slice(0, -1) as StagedFile[]);
         await reveal(add.slice(-1) as StagedFile[], first && shared ? createOnly : rename);

@@ -29,19 +29,24 @@ async function filesListed(store: Store, parts: string[]): Promise<Set<string>> 
   return paths;
 }
 
-/** The inputs with a clip whose audio has changed, whose files are gone, or whose name another task gave out too. */
+/**
+ * The inputs whose list of rejects is gone, or with a clip whose audio has changed, whose files are gone, or whose name
+ * another task gave out too.
+ */
 async function staleInputs({ store, clips }: ClipSink, output: Output): Promise<Set<number>> {
   const stale = new Set<number>();
   const owners = new Map<string, [key: string, input: number]>();
+  // Another task's file may be newer than the listing.
+  const gone = async (path: string) => !output.paths.has(path) && !(await store.read(path));
   for (const [input, records] of recordsByInput(output)) {
+    for (const { rejects } of records) if (rejects && (await gone(rejects.path))) stale.add(input);
     for (const part of indexOf(records)) {
       await pLimit(32).map(await readLines(store, part), async ({ stem, key, source, files }) => {
         if (files.length === 0) return;
         const [otherKey = key, other] = owners.get(folded(stem)) ?? [];
         if (otherKey !== key) stale.add(input).add(other!);
         if (!clips.sharedStems) owners.set(folded(stem), [key, input]);
-        // Another task's file may be newer than the listing.
-        for (const { path } of files) if (!output.paths.has(path) && !(await store.read(path))) stale.add(input);
+        for (const { path } of files) if (await gone(path)) stale.add(input);
         const now = await sourceOf(source?.path);
         if (now && now.stamp !== source?.stamp) stale.add(input);
       });

@@ -157,13 +157,18 @@ export function recordsByInput(
   return byInput;
 }
 
-/** What is wrong with one input's records, if they leave a gap, overlap, or name a file that is gone. */
-export function flawOf(records: PartRecord[], paths: Set<string>): string | undefined {
+/**
+ * What is wrong with one input's records, if they leave a gap, overlap, or name a file that is gone. A per-clip output
+ * can do without its lists of rejects, which the next run makes again.
+ */
+export function flawOf(records: PartRecord[], { run, paths }: Output): string | undefined {
   let next = 0;
   for (const record of records) {
     if (record.firstRow > next) return `the record of rows ${next} to ${record.firstRow - 1} is missing`;
     if (record.firstRow < next) return `row ${record.firstRow} is recorded twice`;
-    const gone = filesOf(record).find(({ path }) => !paths.has(path));
+    const gone = (run.settings.clips === undefined ? filesOf(record) : record.data).find(
+      ({ path }) => !paths.has(path),
+    );
     if (gone) return `its part ${gone.path} is missing`;
     next += record.counts.read;
   }

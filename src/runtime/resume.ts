@@ -127,7 +127,7 @@ export function planResume(output: Output | undefined, attempt: Attempt): Resump
     left.delete(shard.name);
     const records = number === undefined ? [] : recorded.get(number)!;
     // Another task's newest files may be missing from the listing.
-    const flaw = owns(task, position) ? flawOf(records, output.paths) : undefined;
+    const flaw = owns(task, position) ? flawOf(records, output) : undefined;
     const change = number === undefined ? 'it is new' : (contentChange(records, shard) ?? flaw);
     if (!change && !isStale(number!)) return { number: number!, name: shard.name, records };
     leave(shard.name, records, change ?? '', flaw);

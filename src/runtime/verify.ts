@@ -92,7 +92,7 @@ export async function verifyOutput(
     ...run.inputs.flatMap(({ number, name }) => {
       const own = byInput.get(number)!;
       const rows = sumCounts(own.map(({ counts }) => counts)).read;
-      const problem = flawOf(own, paths) ?? (own.at(-1)?.last ? undefined : `unfinished, after ${rows} rows`);
+      const problem = flawOf(own, output) ?? (own.at(-1)?.last ? undefined : `unfinished, after ${rows} rows`);
       return problem ? [`${name}: ${problem}`] : [];
     }),
     ...records.flatMap((record) => countProblem(record, perClip)),

@@ -17,17 +17,20 @@ export const perClipOptions = {
 
 interface PerClipSpec<Options, Input, Entry> extends Component<Options, Input> {
   needs: NonNullable<SinkSpec<Options & SinkOptions>['needs']>;
+  /** `flat` if the output's reader would erase a folder of records. */
+  kind?: 'flat';
   format(options: Options, layout: Layout): ClipFormat<Entry> | Promise<ClipFormat<Entry>>;
 }
 
 export function defineClipSink<Options extends { path: string; overwrite: boolean }, Input, Entry>({
   format,
+  kind,
   ...spec
 }: PerClipSpec<Options, Input, Entry>): SinkSpec<Options & SinkOptions, Input> {
   return {
     ...spec,
     open: async (options, context, layout) => ({
-      store: folderStore(options.path, context),
+      store: folderStore(options.path, context, kind),
       clips: await format(options, layout),
       overwrite: options.overwrite,
     }),

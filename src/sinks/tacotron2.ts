@@ -28,6 +28,7 @@ export default defineClipSink({
   name: 'tacotron2',
   description: 'Writes the dataset of Soju06/Tacotron2: a folder per speaker, with an .npz of mel and symbols per clip',
   options,
+  kind: 'flat',
   needs({ embeds, tests }, layout) {
     needColumn(layout, 'mel', '`- mel: {}`');
     needColumn(layout, 'symbols', '`- symbols: {}`');

@@ -1,8 +1,8 @@
-import { existsSync } from 'node:fs';
 import { readdir, realpath, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { messageOf, OptionError, RunError } from '../core/errors.js';
 import { LIMITS } from '../core/limits.js';
+import { outputKind } from '../io/flat-paths.js';
 import { absolute, readWhole } from '../io/local-file.js';
 import { isUrl } from './audio-names.js';
 import { decodeText } from './metadata.js';
@@ -44,7 +44,7 @@ export async function* walk(root: string, folder = '', above: string[] = []): As
     const target = entry.isSymbolicLink() ? await stat(join(path, entry.name)).catch(() => entry) : entry;
     (target.isDirectory() ? folders : files).push(entry.name);
   }
-  if (folder !== '' && folders.includes('wavemill') && existsSync(join(path, 'wavemill/run.json'))) return;
+  if (folder !== '' && entries.some(({ name }) => /^\.?wavemill/.test(name)) && outputKind(path)) return;
   yield { folder, files: files.sort() };
   for (const name of folders.sort()) yield* walk(root, `${folder}${name}/`, [...above, real]);
 }

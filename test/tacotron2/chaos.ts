@@ -13,7 +13,7 @@ import { shipped, speakerModel } from './support.js';
 
 const datasetIn = (folder: string) =>
   [...filesIn(folder)]
-    .filter(([path]) => !/^(wavemill|rejects)\//.test(path))
+    .filter(([path]) => !/^(\.wavemill\+|rejects\/)/.test(path))
     .map(([path, bytes]) => `${path} ${crc32(bytes)}`)
     .sort();
 const rejectedIn = (folder: string) => rejectsOf(filesIn(folder)).map(({ id }) => id);
@@ -38,8 +38,8 @@ export async function tacotron2Chaos({ seed, kills }: { seed: number; kills: num
   const slowed = into(output);
   slowed.stages.push({ [SUM_STAGE]: { delayMs: 4 } });
   const file = pipelineFile({ ...slowed, runtime: { workers: 1, checkpointSeconds: 0.05 } });
-  const records = join(output, 'wavemill/records');
-  const commits = () => (existsSync(records) ? readdirSync(records).length : 0);
+  const commits = () =>
+    existsSync(output) ? readdirSync(output).filter((name) => name.startsWith('.wavemill+records+')).length : 0;
   let killed = 0;
   for (let round = 0; round < kills; round++) {
     const before = commits();

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { cpSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { cpSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { decodeNpy, unpackNpz } from '../../src/formats/npy.js';
@@ -68,6 +68,42 @@ test('clips and speakers can be added later, and other audio settings are refuse
   assert.equal((await run()).message, '');
   assert.match((await run({ topDb: 30 })).message, /topDb/);
   assert.deepEqual(filesIn(output), before);
+});
+
+test('the output outlives a trainer that erases every folder but the speakers', async () => {
+  const input = writeFiles(tempFolder(), [
+    ['ann/silent.wav', wavOf(new Int16Array(900))],
+    ['ann/silent.txt', 'Hush'],
+  ]);
+  // Inside the input, where the source must know it for an output.
+  const output = join(input, 'out');
+  const pipeline = shipped({ vars: { input, output, model: speakerModel() }, alternatives: ['also'] });
+  function erase(...speakers: string[]): void {
+    const folders = readdirSync(output).filter((name) => statSync(join(output, name)).isDirectory());
+    assert.deepEqual(folders, [...speakers, 'rejects']);
+    rmSync(join(output, 'rejects'), { recursive: true });
+  }
+  const rejected = () => rejectsOf(filesIn(output)).map(({ id }) => id);
+  cpSync(join(RECORDINGS, 'ann'), join(input, 'ann'), { recursive: true });
+  assert.equal((await runHere(pipeline)).written, 2);
+  const first = statSync(join(output, 'ann/two.npz'));
+  erase('ann');
+  assert.match((await wavemill(['verify', output])).stdout, /1 rejected.*\nSound/);
+
+  // Finalizing cannot read the input again, so it must not publish without the list.
+  assert.equal((await runHere(pipeline, { finalize: true })).status, 'failed');
+  assert.equal((await runHere(pipeline)).status, 'complete');
+  assert.deepEqual(rejected(), ['ann/silent']);
+  erase('ann');
+
+  cpSync(RECORDINGS, input, { recursive: true });
+  const { read, written, message } = await runHere(pipeline);
+  assert.deepEqual([read, written, message], [4, 3, '']);
+  assertAsReference(output);
+  assert.deepEqual(rejected(), ['ann/silent']);
+  assert.equal(statSync(join(output, 'ann/two.npz')).ino, first.ino);
+  erase('ann', 'bo');
+  assert.equal((await wavemill(['verify', output])).code, 0);
 });
 
 test("Deep Speaker's front end, and a model that does not fit the front end", async () => {
