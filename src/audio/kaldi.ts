@@ -4,7 +4,7 @@ import { type Band, bandSum } from './mel.js';
 
 export const KALDI_RATE = 16_000;
 /** 25 ms every 10 ms. */
-export const KALDI_FRAME = 400;
+const KALDI_FRAME = 400;
 const HOP = 160;
 const FFT_SIZE = 512;
 const LOWEST_HZ = 20;

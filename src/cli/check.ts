@@ -1,10 +1,11 @@
+import { counted, formatBytes } from '../core/format.js';
 import type { Column } from '../core/sink.js';
 import type { Shard } from '../core/source.js';
 import { loadPipeline } from '../pipeline/load.js';
 import { typeColumns } from '../runtime/columns.js';
 import { type Configured, located } from '../runtime/plan.js';
 import { listSome } from '../runtime/resume.js';
-import { formatBytes, formatCount, plainContext, print } from './output.js';
+import { plainContext, print } from './output.js';
 
 export interface CheckFlags {
   set?: string[];
@@ -17,7 +18,7 @@ const describeColumn = ({ name, dtype, rank }: Column) => `${name} (${dtype}${'[
 function describeShards(shards: Shard[]): string {
   const bytes = shards.reduce((sum, { size }) => sum + (size ?? 0), 0);
   const listed = shards.map(({ name, size }) => `${name} (${size === null ? 'size unknown' : formatBytes(size)})`);
-  return `Inputs: ${formatCount(shards.length)} ${shards.length === 1 ? 'shard' : 'shards'}, ${formatBytes(bytes)}${listSome(listed)}`;
+  return `Inputs: ${counted(shards.length, 'shard')}, ${formatBytes(bytes)}${listSome(listed)}`;
 }
 
 export async function check(file: string, flags: CheckFlags): Promise<void> {

@@ -1,7 +1,8 @@
 // The text of the progress display.
+
+import { formatCount, formatSeconds } from '../core/format.js';
 import type { Bottleneck, Load } from '../runtime/line.js';
 import type { Snapshot } from '../runtime/progress.js';
-import { formatCount, formatSeconds } from './output.js';
 
 const WIDEST_LABEL = 20;
 

@@ -2,12 +2,10 @@ import { inspect } from 'node:util';
 import type { Context } from '../core/context.js';
 import { type Counts, describeReasons } from '../core/counts.js';
 import { RunError, UsageError } from '../core/errors.js';
-import { formatBytes, formatCount, formatSeconds } from '../core/format.js';
+import { formatCount, formatSeconds } from '../core/format.js';
 import { redact } from '../io/redact.js';
 import { log, printable } from '../io/terminal.js';
 import { EXIT } from './exit.js';
-
-export { formatBytes, formatCount, formatSeconds };
 
 export const print = (text: string): void => void process.stdout.write(`${printable(text)}\n`);
 

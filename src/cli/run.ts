@@ -1,5 +1,6 @@
 import { sumCounts } from '../core/counts.js';
 import { messageOf, UsageError } from '../core/errors.js';
+import { formatSeconds } from '../core/format.js';
 import { log } from '../io/terminal.js';
 import { loadPipeline } from '../pipeline/load.js';
 import { PARTIAL_SPLIT } from '../runtime/card.js';
@@ -9,7 +10,7 @@ import { parseTask } from '../runtime/task.js';
 import { Display } from './display.js';
 import { EXIT } from './exit.js';
 import { describeBottleneck, formatSpeed } from './frame.js';
-import { formatCounts, formatSeconds, printJson, reportError } from './output.js';
+import { formatCounts, printJson, reportError } from './output.js';
 import { type MetricsFlags, withMetrics } from './watch.js';
 
 /** Seconds. */

@@ -1,8 +1,8 @@
-import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { digest } from '../core/hash.js';
 
 /** Serves the named files of the bundled sample on loopback, with byte ranges. */
 export async function serveSample(names: string[]): Promise<{ url: string; close(): void }> {
@@ -13,7 +13,7 @@ export async function serveSample(names: string[]): Promise<{ url: string; close
     if (!file) return void response.writeHead(404).end();
     const [ranged, first = 0, last] = /^bytes=(\d+)-(\d*)$/.exec(request.headers.range ?? '') ?? [];
     const body = file.subarray(Number(first), last ? Number(last) + 1 : undefined);
-    response.setHeader('etag', `"${createHash('sha256').update(file).digest('hex')}"`);
+    response.setHeader('etag', `"${digest(file)}"`);
     if (ranged) response.setHeader('content-range', `bytes ${first}-${Number(first) + body.length - 1}/${file.length}`);
     response.writeHead(ranged ? 206 : 200, { 'content-length': body.length }).end(body);
   });

@@ -1,7 +1,8 @@
+import { counted, formatCount } from '../core/format.js';
 import { verifyOutput } from '../runtime/verify.js';
 import { FORMATS } from '../sinks/formats.js';
 import { EXIT } from './exit.js';
-import { formatCount, formatCounts, print, printJson } from './output.js';
+import { formatCounts, print, printJson } from './output.js';
 import { storeAt } from './store.js';
 
 export async function verify(output: string, flags: { json?: boolean }): Promise<void> {
@@ -13,7 +14,7 @@ export async function verify(output: string, flags: { json?: boolean }): Promise
   for (const problem of problems) print(problem);
   print(
     problems.length > 0
-      ? `Not sound: ${formatCount(problems.length)} ${problems.length === 1 ? 'problem' : 'problems'}`
+      ? `Not sound: ${counted(problems.length, 'problem')}`
       : `Sound: ${formatCount(files)} files match their checksums and cover all ${formatCount(shards)} inputs`,
   );
 }

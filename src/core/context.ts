@@ -16,3 +16,5 @@ export interface Device {
   /** Which of the provider's devices, from 0. */
   index: number;
 }
+
+export const CPU: Device = { provider: 'cpu', index: 0 };

@@ -1,4 +1,4 @@
-import type { RejectReason } from './reasons.js';
+import type { Drop, RejectReason } from './reasons.js';
 
 /** A failure whose message tells the user the place, the cause and what to do. It ends the run with exit status 1. */
 export class RunError extends Error {}
@@ -28,6 +28,10 @@ export class Rejection extends Error {
   ) {
     super(detail);
   }
+
+  get drop(): Drop {
+    return { reason: this.reason, detail: this.message };
+  }
 }
 
 // A stage of the user's own may import these from another install of wavemill than the one that runs it.
@@ -40,3 +44,6 @@ for (const kind of [OptionError, Rejection]) {
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** Node's name for a failure, such as `ENOENT`, or an empty text. */
+export const codeOf = (error: unknown): string => String((error as NodeJS.ErrnoException | undefined)?.code ?? '');

@@ -1,5 +1,5 @@
-import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
+import { digest } from './hash.js';
 import type { StageSpec } from './stage.js';
 
 /** Gives a user's stage the checksum of its module's own file, or of `open` where it names no module. */
@@ -7,5 +7,5 @@ export function withCode<Spec extends Pick<StageSpec, 'module' | 'code'> & { ope
   spec: Spec,
   text = spec.module ? readFileSync(new URL(spec.module), 'utf8') : String(spec.open),
 ): Spec {
-  return { ...spec, code: createHash('sha256').update(text).digest('hex').slice(0, 16) };
+  return { ...spec, code: digest(text).slice(0, 16) };
 }

@@ -28,7 +28,7 @@ export interface CudaState {
 }
 
 /** `root` is the folder of onnxruntime-node. */
-export async function inspectCuda(root: string, failure: string): Promise<CudaState> {
+async function inspectCuda(root: string, failure: string): Promise<CudaState> {
   const [binaries = root] = globSync('bin/*/linux/x64', { cwd: root, absolute: true, onlyDirectories: true });
   const provider = join(binaries, 'libonnxruntime_providers_cuda.so');
   const installed = existsSync(provider);

@@ -1,5 +1,5 @@
 import type { Context } from '../core/context.js';
-import { messageOf } from '../core/errors.js';
+import { codeOf, messageOf } from '../core/errors.js';
 import { probe, resolveDevices } from '../models/devices.js';
 import { resources } from '../runtime/resources.js';
 import { checkCuda } from './cuda.js';
@@ -19,7 +19,7 @@ async function checkFfmpeg(): Promise<Finding> {
     const [banner = ''] = (await outputOf('ffmpeg', '-version')).split(/ Copyright|\n/);
     return works('ffmpeg', banner);
   } catch (error) {
-    const absent = (error as NodeJS.ErrnoException).code === 'ENOENT';
+    const absent = codeOf(error) === 'ENOENT';
     return fails(
       'ffmpeg',
       absent ? 'not on PATH' : `does not start: ${messageOf(error).trim().split('\n').at(-1)}`,

@@ -1,6 +1,8 @@
 // Rows that may differ in length, as a .npy file. numpy keeps those as a pickled array of arrays.
+
+import { bytesOf } from '../core/arrays.js';
 import { messageOf, RunError } from '../core/errors.js';
-import { arrayOf, bytesOf, decodeNpy, dtypeOf, type NpyData, npyHeader, unwrapNpy } from './npy.js';
+import { arrayOf, decodeNpy, dtypeOf, type NpyData, npyHeader, unwrapNpy } from './npy.js';
 import { type Global, unpickle } from './pickle.js';
 
 const OBJECTS = '|O';

@@ -1,6 +1,7 @@
 // NumPy's .npy files, and .npz archives of them.
 import { crc32, deflateRawSync } from 'node:zlib';
 import { unzipSync, Zip, type ZipInputFile } from 'fflate';
+import { bytesOf, sizeOf } from '../core/arrays.js';
 import type { NumberArray } from '../core/clip.js';
 import { messageOf, RunError } from '../core/errors.js';
 import { LIMITS } from '../core/limits.js';
@@ -28,15 +29,11 @@ const ALIGNMENT = 64;
 /** numpy's own limit. */
 const MAX_HEADER_BYTES = 10_000;
 /** The earliest that zip can say, so that equal arrays give equal files. */
-const ZIP_TIME = new Date(1980, 0, 1);
-
-const sizeOf = (shape: number[]) => shape.reduce((size, side) => size * side, 1);
+export const ZIP_TIME = new Date(1980, 0, 1);
 
 export function dtypeOf(data: NpyData): string {
   return Object.entries(DTYPES).find(([, Type]) => data instanceof Type)![0];
 }
-
-export const bytesOf = (data: NpyData): Uint8Array => new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
 
 /** What comes before the values in a .npy file. */
 export function npyHeader(dtype: string, shape: number[]): Uint8Array {

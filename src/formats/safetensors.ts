@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { sizeOf } from '../core/arrays.js';
 import { messageOf } from '../core/errors.js';
 import { type Checkpoint, checkTensor, inPlace, type OpenFile, withFile } from './weights.js';
 
@@ -32,7 +33,7 @@ function parse(file: OpenFile, path: string): Checkpoint {
     if (header.has(name) && !entry) throw damaged(`the header's entry for ${name} is malformed`);
     const tensor = checkTensor(path, name, entry, shape);
     const [start, end] = tensor.data_offsets;
-    const length = shape.reduce((product, side) => product * side, tensor.bytes);
+    const length = sizeOf(shape) * tensor.bytes;
     if (end - start !== length) throw damaged(`tensor ${name} takes ${end - start} bytes, not ${length}`);
     const offset = 8 + headerBytes + start;
     return {

@@ -1,7 +1,7 @@
 import { pipeline, Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { extract, type Header } from 'tar-stream';
-import { messageOf, ShardError } from '../core/errors.js';
+import { codeOf, messageOf, ShardError } from '../core/errors.js';
 
 const BLOCK = 512;
 const TRAILER = 2 * BLOCK;
@@ -137,7 +137,7 @@ export class TarReader {
     try {
       yield* pipeline(Readable.from(bytes, { objectMode: false }), createGunzip({ chunkSize: 2 ** 18 }), () => {});
     } catch (error) {
-      const code = String((error as NodeJS.ErrnoException).code);
+      const code = codeOf(error);
       if (!code.startsWith('Z_')) throw error;
       throw this.damaged(`is ${code === 'Z_BUF_ERROR' ? 'cut short' : 'damaged'} (gzip: ${messageOf(error)})`);
     }

@@ -1,7 +1,7 @@
 import { zipSync } from 'fflate';
+import { bytesOf, sizeOf } from '../core/arrays.js';
+import { ZIP_TIME } from './npy.js';
 
-/** So that equal tensors give equal files. */
-const ZIP_TIME = new Date(1980, 0, 1);
 /** An extra field that puts the first member's content at byte 64, where torch can map it into memory. */
 const PADDING = { 16966: new Uint8Array(16) };
 
@@ -16,13 +16,13 @@ const tuple = (values: number[]) => `(${values.map((value) => `J${int(value)}`).
 
 /** The file that `torch.save` writes for one int64 tensor. It loads with `weights_only=True`. */
 export function encodeTorchTensor(data: BigInt64Array, shape: number[]): Uint8Array {
-  const strides = shape.map((_, axis) => shape.slice(axis + 1).reduce((size, side) => size * side, 1));
+  const strides = shape.map((_, axis) => sizeOf(shape.slice(axis + 1)));
   const storage = `(${text('storage')}ctorch\nLongStorage\n${text('0')}${text('cpu')}J${int(data.length)}tQ`;
   const noGradient = '\x89ccollections\nOrderedDict\n)R';
   const pickle = `\x80\x02ctorch._utils\n_rebuild_tensor_v2\n(${storage}J${int(0)}${tuple(shape)}${tuple(strides)}${noGradient}tR.`;
   return zipSync(
     {
-      'archive/data/0': [new Uint8Array(data.buffer, data.byteOffset, data.byteLength), { extra: PADDING }],
+      'archive/data/0': [bytesOf(data), { extra: PADDING }],
       'archive/data.pkl': Buffer.from(pickle, 'latin1'),
       'archive/byteorder': Buffer.from('little'),
       'archive/version': Buffer.from('3\n'),

@@ -1,5 +1,6 @@
 // What `torch.save` writes: a zip of one pickle and one file per storage.
 import yauzl from 'yauzl';
+import { sizeOf } from '../core/arrays.js';
 import { messageOf, RunError } from '../core/errors.js';
 import { readTorchPickle, type TensorView } from './torch-pickle.js';
 import { type Checkpoint, checkTensor, inPlace, type OpenFile, withFile } from './weights.js';
@@ -34,7 +35,7 @@ async function listMembers({ size, bytesAt }: OpenFile): Promise<Map<string, Mem
 }
 
 function inOrder({ shape, strides }: TensorView): boolean {
-  let inner = shape.reduce((product, side) => product * side, 1);
+  let inner = sizeOf(shape);
   return shape.every((side, axis) => {
     inner /= side;
     return side === 1 || strides[axis] === inner;
@@ -45,7 +46,7 @@ function inOrder({ shape, strides }: TensorView): boolean {
 function contiguous(span: Float32Array, view: TensorView): Float32Array {
   if (inOrder(view)) return span;
   const { shape, strides } = view;
-  const result = new Float32Array(shape.reduce((product, side) => product * side, 1));
+  const result = new Float32Array(sizeOf(shape));
   let filled = 0;
   const copy = (axis: number, from: number): void => {
     for (let i = 0, at = from; i < shape[axis]!; i++, at += strides[axis]!) {

@@ -1,5 +1,6 @@
 // What the checkpoint formats share.
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
+import { sizeOf } from '../core/arrays.js';
 import { RunError } from '../core/errors.js';
 
 /** A model's tensors, read one at a time. */
@@ -85,7 +86,7 @@ export function inPlace(
   { dtype, shape }: { dtype: string; shape: number[] },
   offset: number,
 ): FileRange | undefined {
-  const length = shape.reduce((product, side) => product * side, 1);
+  const length = sizeOf(shape);
   return dtype === 'F32' && offset % 4 === 0 && offset + 4 * length <= size ? { path, offset, length } : undefined;
 }
 

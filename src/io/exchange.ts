@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { Readable } from 'node:stream';
 import type { Dispatcher } from 'undici';
-import { messageOf, RunError } from '../core/errors.js';
+import { codeOf, messageOf, RunError } from '../core/errors.js';
 import { redact } from './redact.js';
 import { originOf, scaled, Transient } from './retry.js';
 
@@ -44,7 +44,7 @@ async function createAgent(): Promise<Dispatcher> {
 
 function networkFailure(error: unknown): Transient {
   if (error instanceof Transient) return error;
-  const { code = '' } = error as NodeJS.ErrnoException;
+  const code = codeOf(error);
   if (CUTS.has(code)) return new Transient('network', 'the connection was cut');
   return new Transient('network', redact(messageOf(error).trim() || code), { unreachable: true });
 }

@@ -3,7 +3,7 @@ import { link, mkdir, open, readdir, readFile, rename, rm, rmdir, writeFile } fr
 import { dirname, join, posix } from 'node:path';
 import pLimit from 'p-limit';
 import type { Context } from '../core/context.js';
-import { messageOf, RunError } from '../core/errors.js';
+import { codeOf, messageOf, RunError } from '../core/errors.js';
 import { Conflict, type Staged, type Store } from '../core/store.js';
 import { flatten, outputKind, unflatten } from './flat-paths.js';
 import { type Lock, tryLock } from './lock.js';
@@ -14,8 +14,6 @@ const WORK = '.wavemill-work';
 interface StagedFile extends Staged {
   temporary: string;
 }
-
-const codeOf = (error: unknown) => (error as NodeJS.ErrnoException).code;
 
 function orIfAbsent<T>(fallback: T): (error: unknown) => T {
   return (error) => {

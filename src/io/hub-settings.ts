@@ -1,14 +1,15 @@
 import { readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { RunError } from '../core/errors.js';
+import { absolute } from './local-file.js';
 import { keepSecret } from './redact.js';
 
 // These follow Python's huggingface_hub, so that one login and one cache serve both.
 
 function pathFrom(variable: string): string | undefined {
   const path = process.env[variable];
-  return path ? resolve(path.replace(/^~(?=\/|$)/, homedir)) : undefined;
+  return path ? absolute(path) : undefined;
 }
 
 const home = () => pathFrom('HF_HOME') ?? join(pathFrom('XDG_CACHE_HOME') ?? join(homedir(), '.cache'), 'huggingface');

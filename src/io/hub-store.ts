@@ -65,15 +65,10 @@ class HubStore implements Store {
   async read(path: string): Promise<Uint8Array | undefined> {
     const head = await this.head();
     if (!head) return undefined;
-    const chunks: Uint8Array[] = [];
-    try {
-      for await (const chunk of this.repo.file(head, { path }).read(0, undefined, this.context.signal))
-        chunks.push(chunk);
-    } catch (error) {
+    return buffer(this.repo.file(head, { path }).read(0, undefined, this.context.signal)).catch((error) => {
       if (isMissing(error)) return undefined;
       throw error;
-    }
-    return Buffer.concat(chunks);
+    });
   }
 
   async stage(path: string, content: Parameters<Store['stage']>[1]): Promise<Uploaded> {

@@ -2,7 +2,7 @@ import { constants } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
-import { messageOf, Rejection, ShardError } from '../core/errors.js';
+import { codeOf, messageOf, Rejection, ShardError } from '../core/errors.js';
 
 /** Faults of the one file. Any other, as of a network disk that is away, may be gone when the run is repeated. */
 const LASTING = /^(ENOENT|ENOTDIR|EISDIR|EACCES|EPERM|ELOOP|ENAMETOOLONG|ENXIO|ERR_INVALID_ARG_VALUE)$/;
@@ -34,7 +34,7 @@ export async function readWhole(path: string, limit: number): Promise<Uint8Array
     }
   } catch (error) {
     if (error instanceof Rejection) throw error;
-    const { code = '' } = error as NodeJS.ErrnoException;
+    const code = codeOf(error);
     if (!LASTING.test(code)) throw new ShardError(`${path} cannot be read: ${messageOf(error)}`);
     return code === 'ENOENT' || code === 'ENOTDIR' ? 'does not exist' : `cannot be read (${code})`;
   }

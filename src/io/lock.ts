@@ -1,9 +1,11 @@
-import { createHash, randomBytes } from 'node:crypto';
+import { randomBytes } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import { mkdir, readdir, readlink, rm, stat, utimes, writeFile } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { codeOf } from '../core/errors.js';
+import { digest } from '../core/hash.js';
 import type { Task } from '../core/store.js';
 
 const WHOLE: Task = { index: 0, count: 1 };
@@ -19,14 +21,14 @@ export interface Lock {
 /** Names the set of processes whose ids mean the same here. Containers on one host each have their own. */
 async function processSpace(): Promise<string> {
   const namespace = await readlink('/proc/self/ns/pid').catch(() => '');
-  return createHash('sha256').update(`${hostname()} ${namespace}`).digest('hex').slice(0, 12);
+  return digest(`${hostname()} ${namespace}`).slice(0, 12);
 }
 
 function exists(pid: number): boolean {
   try {
     return process.kill(pid, 0);
   } catch (error) {
-    return (error as NodeJS.ErrnoException).code === 'EPERM';
+    return codeOf(error) === 'EPERM';
   }
 }
 

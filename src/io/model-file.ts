@@ -29,6 +29,6 @@ export async function fetchModelFile(
   const [place, name] = found?.isFile() ? [dirname(local), basename(local)] : [given, usualName];
   const alone = await fetchModel(place, [name], context);
   const others = (await companions?.(alone.paths[name]!))?.map((other) => posix.join(posix.dirname(name), other));
-  const { paths, checksum, revision } = others?.length ? await fetchModel(place, [name, ...others], context) : alone;
-  return { path: paths[name]!, checksum, provenance: { model: given, ...(revision && { revision }) } };
+  const { paths, checksum, provenance } = others?.length ? await fetchModel(place, [name, ...others], context) : alone;
+  return { path: paths[name]!, checksum, provenance: { ...provenance, model: given } };
 }

@@ -1,13 +1,13 @@
 import { createHash } from 'node:crypto';
 import { createReadStream, existsSync, statSync } from 'node:fs';
 import { realpath } from 'node:fs/promises';
-import { homedir } from 'node:os';
-import { join, posix, resolve } from 'node:path';
+import { join, posix } from 'node:path';
 import type { Context } from '../core/context.js';
 import { messageOf, RunError } from '../core/errors.js';
 import type { Call } from './http.js';
 import { COMMIT, type HubFile, HubRepo, REPO_ID } from './hub-repo.js';
 import { hubOffline } from './hub-settings.js';
+import { absolute } from './local-file.js';
 import { ModelCache } from './model-cache.js';
 import { redact } from './redact.js';
 
@@ -21,6 +21,8 @@ export interface Model {
   checksum: string;
   /** The commit, for a model from the Hub. */
   revision?: string;
+  /** For the dataset card. */
+  provenance: Record<string, string>;
 }
 
 /** Asking the Hub for the newest commit must not hold up a start for long, least of all with a copy at hand. */
@@ -40,7 +42,11 @@ async function sha256(path: string, signal: AbortSignal): Promise<string> {
   return hash.digest('hex');
 }
 
-async function describe(folder: string, files: string[], signal: AbortSignal): Promise<Model> {
+async function describe(
+  folder: string,
+  files: string[],
+  signal: AbortSignal,
+): Promise<Pick<Model, 'paths' | 'checksum'>> {
   const checksum = createHash('sha256');
   for (const file of [...new Set(files)].sort()) {
     const path = join(folder, file);
@@ -87,9 +93,11 @@ async function lookUp(repo: HubRepo, commit: string, path: string): Promise<HubF
 
 /** Finds `files` in a local folder, or fetches them from the Hub's `owner/name[@revision]` into the Hub cache. */
 export async function fetchModel(nameOrFolder: string, files: string[], context: Context): Promise<Model> {
-  const folder = resolve(nameOrFolder.replace(/^~(?=\/)/, homedir));
+  const folder = absolute(nameOrFolder);
+
   if (existsSync(folder)) {
-    if (statSync(folder).isDirectory()) return describe(folder, files, context.signal);
+    if (statSync(folder).isDirectory())
+      return { ...(await describe(folder, files, context.signal)), provenance: { model: nameOrFolder } };
     throw new RunError(`${nameOrFolder} is a file. Name the folder that holds ${files.join(', ')}.`);
   }
   const [, name = '', revision = 'main'] = /^([^@]*)(?:@(\w[^\s\\]*))?$/.exec(nameOrFolder) ?? [];
@@ -103,5 +111,6 @@ export async function fetchModel(nameOrFolder: string, files: string[], context:
     const why = messageOf(error).replace(`${name}: `, '');
     throw new ModelUnavailable(redact(`${nameOrFolder} is no local folder and could not be downloaded: ${why}`));
   });
-  return { ...(await describe(cache.path(commit, ''), files, context.signal)), revision: commit };
+  const found = await describe(cache.path(commit, ''), files, context.signal);
+  return { ...found, revision: commit, provenance: { model: name, revision: commit } };
 }

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { digest } from '../core/hash.js';
 
 /** Leaves room for suffixes and extensions in a name of 255 bytes. */
 const NAME_BYTES = 200;
@@ -14,7 +14,7 @@ export function safeName(text: string): string {
     .replace(UNSAFE, (sign) => `%${sign.charCodeAt(0).toString(16).padStart(2, '0').toUpperCase()}`);
   const name = escaped === '' || RESERVED.test(escaped) ? `_${escaped}` : escaped;
   if (Buffer.byteLength(name) <= NAME_BYTES) return name;
-  return `${[...name].slice(0, 40).join('')}-${createHash('sha256').update(text).digest('hex').slice(0, 16)}`;
+  return `${[...name].slice(0, 40).join('')}-${digest(text).slice(0, 16)}`;
 }
 
 /**

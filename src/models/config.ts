@@ -8,9 +8,6 @@ export const size = z.int().min(1).max(65_536);
 export const only = <T extends string | number | boolean | null>(value: T) =>
   z.literal(value, `only ${JSON.stringify(value)} is supported`);
 
-/** An option that names one of a model's files. */
-export const modelFile = z.string().regex(/^\w[^/\\]*(\/\w[^/\\]*)*$/, "must be a path inside the model's folder");
-
 /** `advice` follows any complaint. */
 export async function readConfig<T>(path: string, schema: z.ZodType<T>, advice: string): Promise<T> {
   const refuse = (why: string) => new RunError(`${path}: ${why}. ${advice}`);

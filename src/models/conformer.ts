@@ -9,7 +9,7 @@ export const HEAD_WIDTH = 64;
 /** Gives what is added to one head's scores. It must hide the keys that are not valid. */
 export type ScoreBias = (head: number, query: Value) => Value;
 
-export const silu = (graph: Graph, x: Value): Value => graph.op('Mul', [x, graph.op('Sigmoid', [x])]);
+const silu = (graph: Graph, x: Value): Value => graph.op('Mul', [x, graph.op('Sigmoid', [x])]);
 
 /** The first half of the channels, times the activated second half. */
 export function gated(graph: Graph, x: Value, activation: 'Sigmoid' | 'Gelu'): Value {

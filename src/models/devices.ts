@@ -1,6 +1,6 @@
 import { execFile } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
-import type { Device } from '../core/context.js';
+import { CPU, type Device } from '../core/context.js';
 import { RunError, UsageError } from '../core/errors.js';
 import { setRuntimeEnvironment } from './environment.js';
 import { gpuFiles, NVIDIA_FILE } from './gpu-files.js';
@@ -19,7 +19,6 @@ export interface Probe {
   hardware?: boolean;
 }
 
-const CPU: Device = { provider: 'cpu', index: 0 };
 const WEBGPU: Device = { provider: 'webgpu', index: 0 };
 const PROBE_SECONDS = 120;
 

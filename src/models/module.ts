@@ -1,3 +1,4 @@
+import { sizeOf } from '../core/arrays.js';
 import { RunError } from '../core/errors.js';
 import type { Checkpoint } from '../formats/weights.js';
 import type { Graph, Value } from './graph.js';
@@ -58,7 +59,7 @@ export class Module {
       : [0, 1].map((i) => `parametrizations.weight.original${i}`);
     const weight = this.read(names[1]!, ...shape);
     const lengths = this.read(names[0]!, ...shape.map((side, i) => (i === axis ? side : 1)));
-    const run = shape.slice(axis + 1).reduce((product, side) => product * side, 1);
+    const run = sizeOf(shape.slice(axis + 1));
     const squares = new Float64Array(lengths.length);
     const indexOf = (at: number) => Math.floor(at / run) % lengths.length;
     for (let at = 0; at < weight.length; at++) squares[indexOf(at)]! += weight[at]! * weight[at]!;

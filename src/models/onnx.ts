@@ -2,6 +2,7 @@
 import { realpathSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import protobuf from 'protobufjs/minimal.js';
+import { bytesOf } from '../core/arrays.js';
 import type { FileRange } from '../formats/weights.js';
 
 const IR_VERSION = 9;
@@ -62,7 +63,6 @@ function message(...fields: Field[]): Uint8Array {
 }
 
 const repeated = (id: number, values: Field[1][]): Field[] => values.map((value) => [id, value]);
-const bytesOf = (data: TensorData) => new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
 
 /** Shape inference reads the small constants, so only those must be inside the model. */
 const LARGEST_INSIDE = 1024;

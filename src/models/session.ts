@@ -1,4 +1,5 @@
 import type { InferenceSession, Tensor } from 'onnxruntime-node';
+import { sizeOf } from '../core/arrays.js';
 import type { Device } from '../core/context.js';
 import { setRuntimeEnvironment } from './environment.js';
 import { encodeModel, type Model, type TensorData, typeOf } from './onnx.js';
@@ -51,7 +52,7 @@ export async function openSession(
   const kept: Record<string, Tensor> = {};
   for (const { input } of carried) {
     const shape = input.shape as number[];
-    kept[input.name] = new ort.Tensor(new Float32Array(shape.reduce((product, side) => product * side)), shape);
+    kept[input.name] = new ort.Tensor(new Float32Array(sizeOf(shape)), shape);
   }
   const call: OpenSession['call'] = async (feeds, wanted = session.outputNames) => {
     const inputs = mapValues(feeds, ({ type, data, shape }) => new ort.Tensor(type, data, shape));

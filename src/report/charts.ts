@@ -1,6 +1,7 @@
+import { counted } from '../core/format.js';
 import { type Histogram, roundStep } from './distribution.js';
 import { type Html, html } from './html.js';
-import { counted, figure } from './wording.js';
+import { figure } from './wording.js';
 
 const [WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM] = [340, 150, 36, 12, 8, 20];
 const fixed = (value: number) => value.toFixed(1);

@@ -1,16 +1,15 @@
 import type { RejectedRow } from '../core/clip-format.js';
-import { type Counts, sumCounts } from '../core/counts.js';
-import { RunError } from '../core/errors.js';
+import type { Counts } from '../core/counts.js';
 import { seeded, shuffled } from '../core/random.js';
 import { FILTER_REASONS, outcomeOf, REJECT_REASONS, type Reason } from '../core/reasons.js';
 import type { Store } from '../core/store.js';
 import { CARD_PATH, isPublished } from '../runtime/card.js';
 import { readPublished } from '../runtime/clip-index.js';
 import {
+  countsOf,
+  existingOutput,
   type Output,
   type PartRecord,
-  RUN_PATH,
-  readOutput,
   readText,
   recordsByInput,
   type StoredFile,
@@ -94,11 +93,10 @@ function draw(files: StoredFile[], bytes: number): StoredFile[] {
 
 /** Describes an output, finished or not, holding one of its files at a time. It only reads. */
 export async function gather(store: Store, sampleBytes: number): Promise<Report> {
-  const output = await readOutput(store, await store.list(''));
-  if (!output) throw new RunError(`${store.location} is not a wavemill output: it has no ${RUN_PATH}`);
+  const output = await existingOutput(store);
   const inputs = [...recordsByInput(output).values()];
   const records = inputs.flat();
-  const counts = sumCounts(records.map(({ counts }) => counts));
+  const counts = countsOf(records);
   const data = records.flatMap(({ data }) => data);
 
   const damaged: string[] = [];

@@ -1,10 +1,10 @@
-import { formatBytes, formatCount, formatSeconds } from '../core/format.js';
+import { counted, formatBytes, formatCount, formatSeconds } from '../core/format.js';
 import { histogramChart } from './charts.js';
 import type { Report } from './gather.js';
 import { type Content, html } from './html.js';
 import { STYLE } from './style.js';
 import { codebookTable, droppedTable, sampleTable, speakerTable, stageTable } from './tables.js';
-import { caveats, counted, histogramsOf, isSampled, percent, speakerCount, spread } from './wording.js';
+import { caveats, histogramsOf, isSampled, percent, speakerCount, spread } from './wording.js';
 
 const row = (...content: Content[]) => html`<div class="row">${content}</div>\n`;
 

@@ -1,5 +1,5 @@
 // What the page and the terminal both say.
-import { formatCount } from '../core/format.js';
+import { counted, formatCount } from '../core/format.js';
 import type { Histogram } from './distribution.js';
 import type { Report } from './gather.js';
 import type { RowSummary } from './profile.js';
@@ -11,9 +11,6 @@ export function percent(share: number): string {
   if (share > 0 && share < 0.001) return '<0.1%';
   return share > 0.999 && share < 1 ? '>99.9%' : `${(share * 100).toFixed(1)}%`;
 }
-
-export const counted = (count: number, noun: string): string =>
-  `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
 
 export const spread = ({ min, median, mean, max }: Histogram): string =>
   `median ${figure(median)}, mean ${figure(mean)}, from ${figure(min)} to ${figure(max)}`;

@@ -93,7 +93,7 @@ export async function openChain(steps: Step[], device: Device, helpers?: (step: 
         verdicts.push((await processor.each(clip)) ?? undefined);
       } catch (error) {
         if (!(error instanceof Rejection)) throw failure(label, `on ${clip.id} in ${clip.shard}`, error);
-        verdicts.push({ reason: error.reason, detail: error.message });
+        verdicts.push(error.drop);
       } finally {
         guard?.leave();
       }

@@ -1,5 +1,5 @@
-import { createHash } from 'node:crypto';
 import { type Clip, PLACE_FIELDS } from '../core/clip.js';
+import { digest } from '../core/hash.js';
 import type { ClipSink } from '../core/sink.js';
 import { type ClipLine, folded, INDEX_FORMAT, readLines, sourceOf } from './clip-index.js';
 import { toText } from './columns.js';
@@ -8,8 +8,6 @@ import type { Part } from './parts.js';
 import { INDEX_FOLDER } from './records.js';
 import type { Item, Row } from './row.js';
 
-const digest = (...pieces: (string | NodeJS.ArrayBufferView)[]) =>
-  pieces.reduce((hash, piece) => hash.update(piece), createHash('sha256')).digest('hex');
 const short = (...pieces: Parameters<typeof digest>) => Buffer.from(digest(...pieces), 'hex').toString('hex', 0, 12);
 
 type Mark = Pick<ClipLine, 'key' | 'origin' | 'sound' | 'source'> & { kept?: { line: ClipLine; clip: Clip } };

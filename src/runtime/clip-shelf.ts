@@ -1,6 +1,5 @@
 import pLimit from 'p-limit';
 import type { RejectedRow } from '../core/clip-format.js';
-import { sumCounts } from '../core/counts.js';
 import type { ClipSink } from '../core/sink.js';
 import type { Staged, Store } from '../core/store.js';
 import { Catalog } from './clip-catalog.js';
@@ -14,7 +13,7 @@ import {
   readPublished,
   sourceOf,
 } from './clip-index.js';
-import { INDEX_FOLDER, type Output, recordsByInput } from './records.js';
+import { countsOf, INDEX_FOLDER, type Output, recordsByInput } from './records.js';
 import type { Shelf } from './shelf.js';
 
 const published = (complete: boolean, files: string[]) => ({
@@ -107,7 +106,7 @@ export function clipShelf(sink: ClipSink, prune: boolean): Shelf {
         async *rejects() {
           for (const { rejects } of records) if (rejects) yield* await readLines<RejectedRow>(store, rejects.path);
         },
-        counts: sumCounts(records.map(({ counts }) => counts)),
+        counts: countsOf(records),
         read: (path) => store.read(path),
         write: async (path, content) => void add.push(await store.stage(path, content)),
         note: (line) => void notes.push(line),

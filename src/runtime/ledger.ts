@@ -1,10 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Context } from '../core/context.js';
-import { type Counts, sumCounts } from '../core/counts.js';
+import type { Counts } from '../core/counts.js';
 import { RunError } from '../core/errors.js';
 import { Conflict, type Staged, type Store, type Task } from '../core/store.js';
 import { scaled } from '../io/retry.js';
 import {
+  countsOf,
   isJournalPath,
   type Journal,
   type PartRecord,
@@ -70,7 +71,7 @@ export class Ledger {
   }
 
   get counts(): Counts {
-    return sumCounts(this.holdings.records.map(({ counts }) => counts));
+    return countsOf(this.holdings.records);
   }
 
   /** The inputs that are not written to their end, other tasks' included. */

@@ -114,7 +114,7 @@ export class PartCutter extends Transform {
       this.cutting.shelve(part, row);
     } catch (error) {
       if (!(error instanceof Rejection)) throw error;
-      dropRow(row, { stage: 'sink', reason: error.reason, detail: error.message });
+      dropRow(row, { stage: 'sink', ...error.drop });
       this.cutting.shelve(part, row);
     }
     if (row.clip) countWritten(part.counts, row.clip.duration ?? 0);

@@ -1,8 +1,9 @@
-import { type Counts, countDropped, countWritten, describeReasons, sumCounts } from '../core/counts.js';
+import { type Counts, countDropped, countWritten, describeReasons } from '../core/counts.js';
 import { RunError } from '../core/errors.js';
 import { outcomeOf } from '../core/reasons.js';
 import type { Shard } from '../core/source.js';
 import type { PartRecord } from './records.js';
+import { countsOf } from './records.js';
 import type { Row } from './row.js';
 
 /** While rows are still coming, the budget is taken of at least this many, so that a bad start is not the end. */
@@ -35,7 +36,7 @@ export class Progress {
     private readonly shards: Shard[],
     records: PartRecord[][],
   ) {
-    this.counts = sumCounts(records.flat().map(({ counts }) => counts));
+    this.counts = countsOf(records.flat());
     const known = shards.flatMap(({ size }) => size ?? []);
     const typical = known.reduce((sum, size) => sum + size, 0) / known.length || 1;
     const all = shards.reduce((sum, { size }) => sum + (size || typical), 0);

@@ -2,7 +2,7 @@
 import { createHash } from 'node:crypto';
 import pLimit from 'p-limit';
 import { z } from 'zod';
-import { countsSchema } from '../core/counts.js';
+import { type Counts, countsSchema, sumCounts } from '../core/counts.js';
 import { messageOf, RunError } from '../core/errors.js';
 import { DATA_TYPES } from '../core/layout.js';
 import type { Store } from '../core/store.js';
@@ -140,6 +140,15 @@ export async function readOutput(store: Store, paths: string[]): Promise<Output 
   );
   return { run, paths: new Set(paths), journals: new Map(journals) };
 }
+
+/** For a command that takes an output as it is. */
+export async function existingOutput(store: Store): Promise<Output> {
+  const output = await readOutput(store, await store.list(''));
+  if (!output) throw new RunError(`${store.location} is not a wavemill output: it has no ${RUN_PATH}`);
+  return output;
+}
+
+export const countsOf = (records: PartRecord[]): Counts => sumCounts(records.map(({ counts }) => counts));
 
 export const isJournalPath = (path: string): boolean =>
   path.startsWith(`${RECORDS_FOLDER}/`) && isPartPath(path.slice('wavemill/'.length));

@@ -1,4 +1,6 @@
 // Each kind of station, and what would relieve it.
+
+import { counted } from '../core/format.js';
 import type { Reading } from './read.js';
 import { describePlace, type Segment } from './segments.js';
 import type { Remedy, StationSpec } from './station.js';
@@ -10,7 +12,7 @@ export function sourceStation({ shards, readers, limit }: Pick<Reading, 'shards'
   const open = Math.min(readers, shards.length);
   return {
     stages: ['source'],
-    place: `${open} ${open === 1 ? 'reader' : 'readers'}`,
+    place: counted(open, 'reader'),
     workers: 1,
     remedy(_, { throttled, mainThreadFull }) {
       if (throttled) {

@@ -4,7 +4,7 @@ import { RunError } from '../core/errors.js';
 import { isMap } from '../core/json.js';
 import type { Shard } from '../core/source.js';
 import type { Task } from '../core/store.js';
-import { flawOf, type Output, type PartRecord, type RunDescription, recordsByInput } from './records.js';
+import { countsOf, flawOf, type Output, type PartRecord, type RunDescription, recordsByInput } from './records.js';
 import { owns } from './task.js';
 
 const SHOWN = 5;
@@ -78,8 +78,6 @@ export interface Attempt {
   review?: Review;
 }
 
-const written = (records: PartRecord[]) => records.reduce((sum, { counts }) => sum + counts.written, 0);
-
 function firstUnusedNumber({ run, journals }: Output): number {
   const used = [...run.inputs, ...[...journals.values()].flatMap(({ records }) => records.map(({ input }) => input))];
   return used.reduce((most, { number }) => Math.max(most, number), -1) + 1;
@@ -95,7 +93,7 @@ export function planResume(output: Output | undefined, attempt: Attempt): Resump
 
   const changedSettings = settingChanges(output.run.settings, settings);
   // An output without a single row has nothing to lose, and is usually a first try with a wrong option.
-  const empty = written([...retired, ...[...recorded.values()].flat()]) === 0;
+  const empty = countsOf([...retired, ...[...recorded.values()].flat()]).written === 0;
   const overwrite = review?.overwrite && !finalize && output.run.settings.format === settings.format;
   if (changedSettings.length > 0 ? empty || overwrite : overwrite && review.published) {
     return { inputs: shards.map(afresh), retired: [] };
@@ -118,7 +116,7 @@ export function planResume(output: Output | undefined, attempt: Attempt): Resump
   function leave(name: string, records: PartRecord[], change: string, flaw?: string): void {
     if (review && !flaw) return void retired.push(...records);
     changes.push(`${name}: ${change}`);
-    discarded += written(records);
+    discarded += countsOf(records).written;
   }
 
   const left = new Map(output.run.inputs.map(({ name, number }) => [name, number]));

@@ -1,11 +1,12 @@
 import type { Clip } from '../core/clip.js';
+import { CPU } from '../core/context.js';
 import { type ChainResult, isDrop, openChain, passedOf } from './chain.js';
 import { batch, mapInOrder } from './flow.js';
 import type { Metrics } from './metrics.js';
 import type { Parcels } from './parcel.js';
 import { Pool } from './pool.js';
 import { dropRow, type Item, type Row } from './row.js';
-import { CPU, deviceName, type Segment } from './segments.js';
+import { deviceName, type Segment } from './segments.js';
 import type { Station } from './station.js';
 import type { Onward } from './worker.js';
 

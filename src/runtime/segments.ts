@@ -1,9 +1,9 @@
-import type { Device } from '../core/context.js';
+import { CPU, type Device } from '../core/context.js';
+import { counted } from '../core/format.js';
 import type { Step } from './chain.js';
 import type { PreparedStage } from './prepare.js';
 import { type Resources, resources } from './resources.js';
 
-export const CPU: Device = { provider: 'cpu', index: 0 };
 /** Seconds of audio per trip to a worker: enough to hide the trip, few enough to keep the workers evenly loaded. */
 const BATCH_SECONDS = { light: 60, encoderOnCpu: 20, encoderOnGpu: 400 };
 const WORKER_BYTES = { light: 2 ** 28, encoder: 2 ** 30 };
@@ -33,7 +33,7 @@ export function describePlace({ devices }: Segment): string {
   const [first] = devices;
   if (!first) return 'main thread';
   if (first.provider !== 'cpu') return `${first.provider}:${devices.map(({ index }) => index).join(',')}`;
-  return `cpu (${devices.length} ${devices.length === 1 ? 'worker' : 'workers'})`;
+  return `cpu (${counted(devices.length, 'worker')})`;
 }
 
 /** Cuts the stages into as few segments as their places allow. A light stage runs where the one before it does. */

@@ -1,5 +1,5 @@
-import { createHash } from 'node:crypto';
 import type { Json } from '../core/clip.js';
+import { digest } from '../core/hash.js';
 import { asJson } from '../core/json.js';
 import type { Sink } from '../core/sink.js';
 import { redact } from '../io/redact.js';
@@ -13,9 +13,7 @@ import { tableShelf } from './table-shelf.js';
 /** A text with a secret in it is stored as its checksum, which still tells whether it has changed. */
 const withoutSecrets = (settings: Json): Json =>
   JSON.parse(JSON.stringify(settings ?? null), (_, value) =>
-    typeof value === 'string' && redact(value) !== value
-      ? `sha256:${createHash('sha256').update(value).digest('hex')}`
-      : value,
+    typeof value === 'string' && redact(value) !== value ? `sha256:${digest(value)}` : value,
   );
 
 /** How a plan's rows are kept in its sink, and everything that decides their values. */

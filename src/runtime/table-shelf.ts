@@ -1,8 +1,7 @@
-import { sumCounts } from '../core/counts.js';
 import type { TableSink } from '../core/sink.js';
 import { CARD_PATH, type Card, renderCard } from './card.js';
 import { type ColumnPlan, cellsOf } from './columns.js';
-import { readText, recordsByInput } from './records.js';
+import { countsOf, readText, recordsByInput } from './records.js';
 import type { Holdings, Shelf } from './shelf.js';
 
 /** Rows as Arrow or parquet tables, one for each split, under a dataset card. */
@@ -40,7 +39,7 @@ export function tableShelf(
 
     async publish(holdings) {
       const files = holdings.records.flatMap(({ data }) => data);
-      const counts = sumCounts(holdings.records.map(({ counts }) => counts));
+      const counts = countsOf(holdings.records);
       return { texts: { ...format.index(files), ...(await card(holdings, { counts, files })) }, remove: [], notes: [] };
     },
   };

@@ -1,17 +1,17 @@
 import pLimit from 'p-limit';
-import { type Counts, sumCounts } from '../core/counts.js';
+import type { Counts } from '../core/counts.js';
 import { messageOf, RunError } from '../core/errors.js';
 import type { TableFormat } from '../core/sink.js';
 import type { Store } from '../core/store.js';
 import { CARD_PATH, isPublished } from './card.js';
 import { INDEX_FORMAT, indexOf, latestLines, PUBLISHED_PATH, readPublished } from './clip-index.js';
 import {
+  countsOf,
+  existingOutput,
   filesOf,
   flawOf,
   inputOfPart,
   type PartRecord,
-  RUN_PATH,
-  readOutput,
   readText,
   recordsByInput,
   type StoredFile,
@@ -73,8 +73,7 @@ export async function verifyOutput(
   store: Store,
   formats: Record<string, () => Promise<TableFormat>>,
 ): Promise<Verification> {
-  const output = await readOutput(store, await store.list(''));
-  if (!output) throw new RunError(`${store.location} is not a wavemill output: it has no ${RUN_PATH}`);
+  const output = await existingOutput(store);
   const { run, paths } = output;
   const perClip = run.settings.clips !== undefined;
   if (!perClip && !Object.hasOwn(formats, run.settings.format)) {
@@ -91,7 +90,7 @@ export async function verifyOutput(
   const problems = [
     ...run.inputs.flatMap(({ number, name }) => {
       const own = byInput.get(number)!;
-      const rows = sumCounts(own.map(({ counts }) => counts)).read;
+      const rows = countsOf(own).read;
       const problem = flawOf(own, output) ?? (own.at(-1)?.last ? undefined : `unfinished, after ${rows} rows`);
       return problem ? [`${name}: ${problem}`] : [];
     }),
@@ -116,7 +115,7 @@ export async function verifyOutput(
     }
   }
   return {
-    ...sumCounts(records.map(({ counts }) => counts)),
+    ...countsOf(records),
     shards: run.inputs.length,
     files: checked,
     problems,

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { digest } from '../core/hash.js';
 import type { DataFile, TableFormat } from '../core/sink.js';
 
 /** Small enough for the Hub's viewer and for streaming readers to take one at a time. */
@@ -13,10 +13,7 @@ function savedDatasetIndex(files: DataFile[]): Record<string, string> {
     index[`${split}/dataset_info.json`] = '{}';
     index[`${split}/state.json`] = JSON.stringify({
       _data_files: own.map(({ path }) => ({ filename: path.slice(split.length + 1) })),
-      _fingerprint: createHash('sha256')
-        .update(own.map(({ sha256 }) => sha256).join())
-        .digest('hex')
-        .slice(0, 16),
+      _fingerprint: digest(own.map(({ sha256 }) => sha256).join()).slice(0, 16),
       _format_columns: null,
       _format_kwargs: {},
       _format_type: null,

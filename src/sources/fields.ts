@@ -141,7 +141,7 @@ function metaOf(row: Row, names: string[]): Values {
 /** Turns a `Rejection` into the row's verdict, and throws anything else on. */
 export function rejected(id: string, error: unknown): Verdict {
   if (!(error instanceof Rejection)) throw error;
-  return { id, drop: { reason: error.reason, detail: error.message } };
+  return { id, drop: error.drop };
 }
 
 export const idOf = (verdict: Verdict): string => ('clip' in verdict ? verdict.clip.id : verdict.id);

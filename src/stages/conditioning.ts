@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import type { Clip, Matrix } from '../core/clip.js';
 import { addColumns } from '../core/layout.js';
+import { modelFile } from '../core/options.js';
 import type { Drop } from '../core/reasons.js';
 import { defineStage } from '../core/stage.js';
-import { modelFile } from '../models/config.js';
 import type { Conditioning } from '../models/indextts2/conditioning.js';
 import { needFeatures, prepareHead } from '../models/indextts2/head.js';
 import type { HeadSetup } from '../models/indextts2/hosted.js';

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { OptionError, Rejection } from '../core/errors.js';
-import { decodeSeconds, LIMITS } from '../core/limits.js';
+import { decodeSeconds } from '../core/limits.js';
+import { channelIndex } from '../core/options.js';
 import { defineStage } from '../core/stage.js';
 
 export default defineStage({
@@ -8,10 +9,7 @@ export default defineStage({
   description:
     'Decodes mp3, FLAC, WAV, Ogg Vorbis and Opus to mono, at the rate of the file; with ffmpeg, also m4a and webm.',
   options: z.strictObject({
-    channel: z
-      .int()
-      .min(0)
-      .max(LIMITS.channels - 1)
+    channel: channelIndex
       .or(z.literal(false).transform(() => undefined))
       .optional()
       .describe('The one channel to keep, from 0. By default, or with false, all channels are averaged.'),

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { addColumns, needAudio } from '../core/layout.js';
+import { modelFile } from '../core/options.js';
 import { defineStage } from '../core/stage.js';
 import { encoding, lengthWithin } from '../models/codec.js';
-import { modelFile } from '../models/config.js';
 import type { EmovaSetup } from '../models/emova/hosted.js';
 
 const RATE = 16_000;
@@ -37,11 +37,11 @@ export default defineStage<z.infer<typeof options>, string>({
 
   async prepare({ model, weights, collapse }, context) {
     const { fetchModel } = await import('../io/models.js');
-    const { paths, checksum, revision } = await fetchModel(model, [weights], context);
+    const { paths, checksum, provenance } = await fetchModel(model, [weights], context);
     return {
       assets: paths[weights]!,
       settings: { checksum, collapse },
-      provenance: { model, ...(revision && { revision }) },
+      provenance,
     };
   },
 

@@ -52,7 +52,7 @@ export default defineStage<z.infer<typeof options>, Assets>({
 
   async prepare({ model, codebooks, window: chosen }, context) {
     const { fetchModel } = await import('../io/models.js');
-    const { paths, checksum, revision } = await fetchModel(model, [CONFIG, WEIGHTS], context);
+    const { paths, checksum, provenance } = await fetchModel(model, [CONFIG, WEIGHTS], context);
     const config = await readMimiConfig(paths[CONFIG]!);
     if (codebooks > config.num_quantizers) {
       throw new OptionError(`${model} has only ${config.num_quantizers} codebooks`, ['codebooks']);
@@ -61,7 +61,7 @@ export default defineStage<z.infer<typeof options>, Assets>({
     return {
       assets: { config, weights: paths[WEIGHTS]!, window },
       settings: { checksum, codebooks, window },
-      provenance: { model, ...(revision && { revision }) },
+      provenance,
       facts: { codec: { name: 'mimi', codebookSize: config.codebook_size, rates: new Array(codebooks).fill(1) } },
     };
   },

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { Value } from '../core/clip.js';
 import { addColumns, type ColumnType, needAudio } from '../core/layout.js';
+import { modelFile } from '../core/options.js';
 import { defineStage } from '../core/stage.js';
 import { encoding } from '../models/codec.js';
 import type { Encoded } from '../models/custom/encoder.js';
@@ -9,11 +10,7 @@ import { declaration } from '../models/custom/options.js';
 
 const options = z.strictObject({
   model: z.string().min(1).describe('The path of an .onnx file, or a folder or Hub model that holds one'),
-  file: z
-    .string()
-    .regex(/^\w[\w.-]*(\/\w[\w.-]*)*$/, "must be a file's name, such as onnx/encoder_model.onnx")
-    .default('model.onnx')
-    .describe('The file in that folder or Hub model'),
+  file: modelFile.default('model.onnx').describe('The file in that folder or Hub model'),
   ...declaration.shape,
 });
 

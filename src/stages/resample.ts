@@ -1,14 +1,14 @@
 import { z } from 'zod';
 import { resample } from '../audio/resample.js';
 import { needAudio } from '../core/layout.js';
-import { LIMITS } from '../core/limits.js';
+import { sampleRate } from '../core/options.js';
 import { defineStage } from '../core/stage.js';
 
 export default defineStage({
   name: 'resample',
   description: 'Brings every clip to one sample rate.',
   options: z.strictObject({
-    rate: z.int().min(LIMITS.minSampleRate).max(LIMITS.maxSampleRate).describe('The new sample rate, in Hz.'),
+    rate: sampleRate.describe('The new sample rate, in Hz.'),
     method: z
       .enum(['hann', 'kaiser_best'])
       .default('hann')

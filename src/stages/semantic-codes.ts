@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { addColumns } from '../core/layout.js';
+import { modelFile } from '../core/options.js';
 import { defineStage } from '../core/stage.js';
-import { modelFile } from '../models/config.js';
 import { needFeatures, prepareHead } from '../models/indextts2/head.js';
 import type { HeadSetup } from '../models/indextts2/hosted.js';
 

@@ -41,12 +41,12 @@ export default defineStage<z.infer<typeof options>, Omit<SnacSetup, 'device'>>({
   async prepare({ model, weights }, context) {
     const { fetchModel } = await import('../io/models.js');
     const file = weights ?? WEIGHTS.find((name) => existsSync(join(model, name))) ?? WEIGHTS[0]!;
-    const { paths, checksum, revision } = await fetchModel(model, [CONFIG, file], context);
+    const { paths, checksum, provenance } = await fetchModel(model, [CONFIG, file], context);
     const config = await readSnacConfig(paths[CONFIG]!);
     return {
       assets: { config, path: paths[file]! },
       settings: { checksum },
-      provenance: { model, ...(revision && { revision }) },
+      provenance,
       facts: { codec: { name: 'snac', codebookSize: config.codebook_size, rates: ratesOf(config) } },
     };
   },

@@ -51,11 +51,11 @@ export default defineStage<Options, string>({
   async prepare(options, context) {
     const { fetchModel } = await import('../io/models.js');
     const [place, file] = await locate(options);
-    const { paths, checksum, revision } = await fetchModel(place, [file], context);
+    const { paths, checksum, provenance } = await fetchModel(place, [file], context);
     return {
       assets: paths[file]!,
       settings: { checksum, frontEnd: options.frontEnd },
-      provenance: { model: options.model, ...(revision && { revision }) },
+      provenance: { ...provenance, model: options.model },
     };
   },
 

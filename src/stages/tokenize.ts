@@ -2,6 +2,7 @@ import { z } from 'zod';
 import type { Clip } from '../core/clip.js';
 import { OptionError, Rejection } from '../core/errors.js';
 import { addColumns } from '../core/layout.js';
+import { modelFile } from '../core/options.js';
 import type { Drop } from '../core/reasons.js';
 import { defineStage } from '../core/stage.js';
 import { strip } from '../text/spaces.js';
@@ -19,9 +20,7 @@ const options = z.strictObject({
     .string()
     .min(1)
     .describe('A Hub model, a folder, or the path of a tokenizer.json or SentencePiece model'),
-  file: z
-    .string()
-    .regex(/^\w[\w.-]*(\/\w[\w.-]*)*$/, "must be a file's name, such as spiece.model")
+  file: modelFile
     .default('tokenizer.json')
     .describe("The tokenizer's file in that model or folder. One that does not end in .json is a SentencePiece model"),
   template: z
@@ -98,7 +97,7 @@ export default defineStage<Options, Assets, z.input<typeof options>>({
     }
 
     function verdict(error: unknown): Drop {
-      if (error instanceof Rejection) return { reason: error.reason, detail: error.message };
+      if (error instanceof Rejection) return error.drop;
       throw error;
     }
 

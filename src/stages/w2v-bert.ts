@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { OptionError } from '../core/errors.js';
 import { addColumns, needAudio } from '../core/layout.js';
+import { modelFile } from '../core/options.js';
 import { defineStage } from '../core/stage.js';
 import { encoding, lengthWithin } from '../models/codec.js';
-import { modelFile } from '../models/config.js';
 import { readW2vBertConfig } from '../models/indextts2/config.js';
 import type { W2vBertSetup } from '../models/indextts2/hosted.js';
 
@@ -46,7 +46,7 @@ export default defineStage<z.infer<typeof options>, W2vBertSetup>({
   async prepare({ model, layer, stats, statsFile }, context) {
     const { fetchModel } = await import('../io/models.js');
     const statistics = await fetchModel(stats, [statsFile], context);
-    const { paths, checksum, revision } = await fetchModel(model, [CONFIG, WEIGHTS], context);
+    const { paths, checksum, provenance } = await fetchModel(model, [CONFIG, WEIGHTS], context);
     const config = await readW2vBertConfig(paths[CONFIG]!);
     if (layer > config.num_hidden_layers) {
       throw new OptionError(`${model} has only ${config.num_hidden_layers} layers`, ['layer']);
@@ -54,7 +54,7 @@ export default defineStage<z.infer<typeof options>, W2vBertSetup>({
     return {
       assets: { kind: 'w2vBert', path: paths[WEIGHTS]!, stats: statistics.paths[statsFile]!, config, layers: layer },
       settings: { checksum, layer, stats: statistics.checksum },
-      provenance: { model, ...(revision && { revision }), stats },
+      provenance: { ...provenance, stats },
       facts: { semanticWidth: config.hidden_size },
     };
   },

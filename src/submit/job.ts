@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { RunError } from '../core/errors.js';
+import { codeOf, RunError } from '../core/errors.js';
 import { printable } from '../io/terminal.js';
 
 /** A word of a command: as it stands, or the name of the environment variable that holds it. */
@@ -53,7 +53,7 @@ export function hand(program: string, args: string[], input: string, env: Record
     encoding: 'utf8',
   });
   if (status === 0) return stdout.trim();
-  if ((error as NodeJS.ErrnoException | undefined)?.code === 'ENOENT') {
+  if (codeOf(error) === 'ENOENT') {
     throw new RunError(`${program} is not on PATH. Submit from a machine that has it, or see the job with --dry-run`);
   }
   throw new RunError(`${program} refused the job: ${stderr?.trim() || error?.message || `exit status ${status}`}`);

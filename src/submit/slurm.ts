@@ -1,6 +1,7 @@
 import { mkdir } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { messageOf, RunError, UsageError } from '../core/errors.js';
+import { counted } from '../core/format.js';
 import { shellLine, shellWord } from '../io/shell.js';
 import { hand, type Job, type Submission, type Word } from './job.js';
 
@@ -78,7 +79,7 @@ export function slurmSubmission(job: Job, { program, file, logs, sbatch, finaliz
       try {
         const last = send([...finalize.options, dependency + tasks], finalize.script);
         return (
-          `Submitted the array ${tasks}, of ${job.tasks} ${job.tasks === 1 ? 'task' : 'tasks'}, and job ${last} to finalize it\n` +
+          `Submitted the array ${tasks}, of ${counted(job.tasks, 'task')}, and job ${last} to finalize it\n` +
           `Logs:   ${folder}\nWatch:  squeue --jobs ${tasks},${last}\nCancel: scancel ${last} ${tasks}`
         );
       } catch (error) {

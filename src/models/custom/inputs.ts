@@ -1,4 +1,5 @@
 import type { InferenceSession } from 'onnxruntime-node';
+import { sizeOf } from '../../core/arrays.js';
 import { RunError } from '../../core/errors.js';
 import type { Tensors } from '../session.js';
 import type { Declaration } from './options.js';
@@ -58,7 +59,7 @@ export function feederFor(declared: Declaration['inputs'], found: readonly Infer
         shape: number[],
         run: (clip: number) => [value: number, times: number],
       ) {
-        const data = FILLERS[type](shape.reduce((product, side) => product * side, 1));
+        const data = FILLERS[type](sizeOf(shape));
         for (let clip = 0, start = 0; clip < count; clip++, start += data.length / count) {
           const [value, times] = run(clip);
           if (data instanceof BigInt64Array) data.fill(BigInt(value), start, start + times);

@@ -1,6 +1,6 @@
 // What a user declares about an ONNX encoder.
 import { z } from 'zod';
-import { LIMITS } from '../../core/limits.js';
+import { sampleRate } from '../../core/options.js';
 
 export const ARRAYS = { int8: Int8Array, int16: Int16Array, int32: Int32Array, float32: Float32Array };
 
@@ -25,7 +25,7 @@ const output = z.strictObject({
 });
 
 export const declaration = z.strictObject({
-  rate: z.int().min(LIMITS.minSampleRate).max(LIMITS.maxSampleRate).describe('The sample rate that the model takes'),
+  rate: sampleRate.describe('The sample rate that the model takes'),
   inputs: z
     .strictObject({
       audio: name.describe('The input for the samples: [samples], [batch, samples] or [batch, 1, samples]'),

@@ -1,4 +1,6 @@
 // EMOVA's front end: a log-mel spectrogram that is standardised over the clip.
+
+import { peakOf } from '../../audio/level.js';
 import { type Band, bandSum } from '../../audio/mel.js';
 import { standardise } from '../../audio/standardise.js';
 import { createStft } from '../../audio/stft.js';
@@ -26,9 +28,7 @@ export function emovaFeatures(featurizer: Module): (samples: Float32Array) => Fl
   });
 
   return (samples) => {
-    let peak = 0;
-    for (let i = 0; i < samples.length; i++) peak = Math.max(peak, Math.abs(samples[i]!));
-    const gain = 1 / (peak + EPSILON);
+    const gain = 1 / (peakOf(samples) + EPSILON);
     const emphasised = new Float32Array(samples.length);
     for (let i = 0, previous = 0; i < samples.length; previous = samples[i++]!) {
       emphasised[i] = (samples[i]! - PRE_EMPHASIS * previous) * gain;

@@ -15,10 +15,10 @@ export async function prepareHead(
   { semanticWidth = 1024 }: Facts,
 ): Promise<Prepared<HeadSetup>> {
   const { fetchModel } = await import('../../io/models.js');
-  const { paths, checksum, revision } = await fetchModel(model, [weights], context);
+  const { paths, checksum, provenance } = await fetchModel(model, [weights], context);
   return {
     assets: { kind, path: paths[weights]!, channels: semanticWidth },
     settings: { checksum },
-    provenance: { model, ...(revision && { revision }) },
+    provenance,
   };
 }

@@ -1,7 +1,7 @@
-import { createHash } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import anyAscii from 'any-ascii';
 import { messageOf, OptionError } from '../../core/errors.js';
+import { digest } from '../../core/hash.js';
 import { PHONEMES } from './alphabet.js';
 
 /** Reads pronunciations in any of CMUdict's forms. A word's first one counts. */
@@ -32,8 +32,6 @@ export async function readLexicon(path: string): Promise<{ words: Map<string, st
   }
   return {
     words,
-    checksum: createHash('sha256')
-      .update(JSON.stringify([...words]))
-      .digest('hex'),
+    checksum: digest(JSON.stringify([...words])),
   };
 }
