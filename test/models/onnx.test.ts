@@ -78,6 +78,21 @@ test('clips of similar length are batched, but only if the model is told of padd
   assert.match(await batchesOf('plain'), /^(1x\d+ ?){8}$/);
 });
 
+test('a model that takes lengths and ignores them gets each clip alone', async () => {
+  const session = await openSession(optionsOf('lengths').model, CPU);
+  const encode = await openCustom(declaration.parse(declared('lengths')), {
+    ...session,
+    call(feeds, wanted) {
+      (feeds.sizes!.data as BigInt64Array).fill(BigInt(feeds.audio!.shape.at(-1)!));
+      return session.call(feeds, wanted);
+    },
+  });
+  for (const [i, result] of (await encode(CLIPS)).entries()) {
+    assert.ok('columns' in result);
+    assertRow(result.columns, EXPECTED.alone[i]!);
+  }
+});
+
 test('a model of one input length gets padding, whose frames are cut off', async () => {
   const [fits, long] = await (await opened(onnx, optionsOf('fixed'))).batch([CLIPS[0]!, CLIPS.at(-1)!]);
   const { features, codes } = EXPECTED.fixed;

@@ -1,11 +1,12 @@
 import type { Value } from '../../core/clip.js';
 import { messageOf, RunError } from '../../core/errors.js';
+import { seeded } from '../../core/random.js';
 import type { Drop } from '../../core/reasons.js';
 import { isOutOfMemory } from '../pass.js';
 import type { OpenSession, Tensors } from '../session.js';
 import { feederFor } from './inputs.js';
 import { type Declaration, framesOf } from './options.js';
-import { cellOf } from './outputs.js';
+import { alike, cellOf } from './outputs.js';
 
 export type Encoded = { columns: Record<string, Value> } | { drop: Drop };
 
@@ -32,7 +33,7 @@ export async function openCustom(
   /** Clips come longest first. */
   const widthOf = (clips: Float32Array[]) => fixed ?? clips[0]!.length;
   const call = (clips: Float32Array[]) => session.call(feeds(clips, widthOf(clips)), wanted);
-  const divide = (clips: Float32Array[], results: Tensors): Encoded[] =>
+  const divide = (clips: Float32Array[], results: Tensors): { columns: Record<string, Value> }[] =>
     clips.map(({ length }, index) => {
       const place = { index, count: clips.length, length, width: widthOf(clips), rate };
       const cells = declared.map((output) => [
@@ -50,6 +51,16 @@ export async function openCustom(
     divide(clips, results);
   }
   await trial(batches ? [silence(1), silence(LEAST_SHARE)] : [silence(fixed ? LEAST_SHARE : 1)]);
+
+  /** Many models take a mask and still let padding into a norm or a convolution. Silence would not show that. */
+  async function ignoresPadding(): Promise<boolean> {
+    const random = seeded(1);
+    const noise = (share: number) => silence(share).map(() => random() - 0.5);
+    const pair = [noise(1), noise(LEAST_SHARE)];
+    const last = async (clips: Float32Array[]) => divide(clips, await call(clips)).at(-1)!.columns;
+    return alike(await last(pair), await last(pair.slice(1)));
+  }
+  if (batches && !(await ignoresPadding().catch(() => false))) budget = 0;
 
   async function encode(clips: Float32Array[]): Promise<Encoded[]> {
     const results = await call(clips).catch((error) => new Error(messageOf(error)));
@@ -81,8 +92,8 @@ export async function openCustom(
     const waiting = clips.filter((clip) => !done.has(clip)).sort((a, b) => b.length - a.length);
     while (waiting.length > 0) {
       const width = widthOf(waiting);
-      const alike = waiting.filter(({ length }) => fixed || length >= LEAST_SHARE * width).length;
-      const batch = waiting.splice(0, Math.max(1, Math.min(alike, Math.floor(budget / width))));
+      const similar = waiting.filter(({ length }) => fixed || length >= LEAST_SHARE * width).length;
+      const batch = waiting.splice(0, Math.max(1, Math.min(similar, Math.floor(budget / width))));
       for (const [i, result] of (await encode(batch)).entries()) done.set(batch[i]!, result);
     }
     return clips.map((clip) => done.get(clip)!);

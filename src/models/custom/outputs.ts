@@ -1,4 +1,5 @@
-import type { Value } from '../../core/clip.js';
+import { sizeOf } from '../../core/arrays.js';
+import type { Matrix, Value } from '../../core/clip.js';
 import { RunError } from '../../core/errors.js';
 import type { Tensors } from '../session.js';
 import { ARRAYS, framesOf, type Output } from './options.js';
@@ -30,7 +31,7 @@ export function cellOf(column: string, output: Output, { type, data, shape }: Te
     }
   }
 
-  const strideOf = (axis: number) => shape.slice(axis + 1).reduce((product, side) => product * side, 1);
+  const strideOf = (axis: number) => sizeOf(shape.slice(axis + 1));
   const kept = axes.flatMap((axis, i) => {
     const size = (axis === 'time' ? framesOf(output, length, rate) : undefined) ?? shape[i]!;
     return axis === 'batch' ? [] : { size, stride: strideOf(i) };
@@ -47,4 +48,21 @@ export function cellOf(column: string, output: Output, { type, data, shape }: Te
     }
   }
   return kept.length === 2 ? { data: values, width: columns.size } : kept.length === 1 ? values : values[0]!;
+}
+
+/** What rounding may move a value by, as a share of the largest in its column. */
+const TOLERANCE = 1e-4;
+
+function valuesOf(cell: Value | undefined): number[] {
+  if (typeof cell === 'number') return [cell];
+  return [...(ArrayBuffer.isView(cell) ? cell : (cell as Matrix).data)];
+}
+
+/** Whether two results for one clip differ by no more than rounding. */
+export function alike(one: Record<string, Value>, other: Record<string, Value>): boolean {
+  return Object.keys(one).every((column) => {
+    const [a, b] = [valuesOf(one[column]), valuesOf(other[column])];
+    const slack = TOLERANCE * a.reduce((most, value) => Math.max(most, Math.abs(value)), 0);
+    return a.length === b.length && a.every((value, i) => Math.abs(value - b[i]!) <= slack);
+  });
 }
