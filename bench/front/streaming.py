@@ -7,7 +7,7 @@ from pathlib import Path
 
 import soundfile as sf
 import torch
-from datasets import Audio, load_dataset
+from datasets import Value, load_dataset
 from torchaudio.transforms import Resample
 
 sys.path.append(str(Path(__file__).parent.parent))
@@ -21,7 +21,8 @@ def resampler(rate):
 
 def rows(urls):
     dataset = load_dataset("webdataset", data_files=urls, split="train", streaming=True)
-    for row in dataset.cast_column("mp3", Audio(decode=False)):
+    # As an Audio column, it would need torchcodec.
+    for row in dataset.cast_column("mp3", {"bytes": Value("binary"), "path": Value("string")}):
         samples, rate = sf.read(io.BytesIO(row["mp3"]["bytes"]), dtype="float32")
         yield row["json"]["id"], len(resampler(rate)(torch.from_numpy(samples))) / 24000
 
