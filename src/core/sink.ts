@@ -16,6 +16,7 @@ export interface TableWriter {
   readonly rows: number;
   /** About how much memory the rows take. */
   readonly bytes: number;
+  /** The file, in a buffer of its own, which is freed once it is stored. */
   finish(): Promise<Uint8Array>;
 }
 

@@ -21,10 +21,12 @@ export type Entry = ({ clip: Clip } | { id: string; drop: Drop; path?: string })
   offset: number;
 };
 
+export const USUAL_READERS = 4;
+
 export interface Source {
   /** In a stable order, and never empty. */
   shards: Shard[];
-  /** How many to read at once by default, where each takes much memory. */
+  /** How many to read at once by default, if not the usual number. */
   readers?: number;
   /**
    * The entries of `shards[index]`, the same ones in the same order every time. Several shards are read at once.

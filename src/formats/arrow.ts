@@ -1,5 +1,6 @@
 import * as arrow from 'apache-arrow';
 import type { Matrix, NumberArray, Value } from '../core/clip.js';
+import { free } from '../core/free.js';
 import type { ColumnType, DataType } from '../core/layout.js';
 import type { Column, TableWriter } from '../core/sink.js';
 
@@ -72,6 +73,8 @@ export class ArrowWriter implements TableWriter {
   private readonly stream = new arrow.RecordBatchStreamWriter();
   private pending: Value[][] = [];
   private packedBytes = 0;
+  /** The lists' values, which `stream` holds until it is joined. */
+  private readonly packed: NumberArray[] = [];
 
   constructor(private readonly columns: Column[]) {
     this.schema = new arrow.Schema(columns.map((column) => new arrow.Field(column.name, typeOf(column), true)));
@@ -86,7 +89,9 @@ export class ArrowWriter implements TableWriter {
 
   async finish(): Promise<Uint8Array> {
     if (this.pending.length > 0) this.pack();
-    return this.stream.finish().toUint8Array(true);
+    const file = this.stream.finish().toUint8Array(true);
+    free(this.packed.splice(0));
+    return file;
   }
 
   private pack(): void {
@@ -95,6 +100,9 @@ export class ArrowWriter implements TableWriter {
         column,
         this.pending.map((row) => row[i] ?? null),
       ),
+    );
+    this.packed.push(
+      ...children.flatMap(({ children: [inner] }) => (inner ? (inner.children[0] ?? inner).values : [])),
     );
     const data = arrow.makeData({ type: new arrow.Struct(this.schema.fields), length: this.pending.length, children });
     this.stream.write(new arrow.RecordBatch(this.schema, data));

@@ -32,7 +32,9 @@ export const outline = z.strictObject({
         .min(1)
         .max(256)
         .optional()
-        .describe('Input shards that are open at once: by default 4, and 2 of parquet'),
+        .describe(
+          'Input shards that are open at once: by default 4, 2 of parquet, and up to 32 small ones on a server',
+        ),
       checkpointSeconds: z
         .number()
         .positive()

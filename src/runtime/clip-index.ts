@@ -45,7 +45,7 @@ export const INDEX_FORMAT: TableFormat = {
       get bytes() {
         return bytes;
       },
-      finish: async () => Buffer.from(lines.join('')),
+      finish: async () => new TextEncoder().encode(lines.join('')),
     };
   },
   countRows: async (file) => file.filter((byte) => byte === 0x0a).length,

@@ -1,5 +1,5 @@
 import { pipeline } from 'node:stream/promises';
-import type { Source } from '../core/source.js';
+import { type Source, USUAL_READERS } from '../core/source.js';
 import type { Ledger } from './ledger.js';
 import { Part, PartCutter } from './parts.js';
 import type { Plan } from './plan.js';
@@ -13,7 +13,6 @@ import { writeParts } from './write.js';
 
 /** A store that limits its files gets fewer and larger ones. */
 const PART_MEGABYTES = { free: 16, withQuota: 128 };
-const READERS = 4;
 
 export interface Pumping {
   plan: Plan;
@@ -45,7 +44,7 @@ function missingRows(pumping: Pumping, shelver: Shelver): AsyncIterable<Item> {
   return processRows(source, segments, {
     shards,
     // One at a time, a limit takes the same first rows every time.
-    readers: limit < Infinity ? 1 : (plan.runtime.readers ?? source.readers ?? READERS),
+    readers: limit < Infinity ? 1 : (plan.runtime.readers ?? source.readers ?? USUAL_READERS),
     limit: limit - progress.counts.read,
     keepAudio: plan.columns.some(({ name, from }) => from === 'clip' && ['audio', 'sampling_rate'].includes(name)),
     unusedColumns: Object.entries(plan.layout.columns).flatMap(([name, { intermediate }]) =>

@@ -1,4 +1,5 @@
 import pLimit from 'p-limit';
+import { free } from '../core/free.js';
 import type { Shard } from '../core/source.js';
 import type { Staged } from '../core/store.js';
 import { scaled } from '../io/retry.js';
@@ -40,7 +41,9 @@ async function stagePart(part: Part, { ledger, shards, metrics }: Writing): Prom
 
   const data: PartRecord['data'] = [];
   for (const [split, table] of part.tables) {
-    data.push({ ...(await put(split, shelf.extension, table.rows, await table.finish())), split });
+    const bytes = await table.finish();
+    data.push({ ...(await put(split, shelf.extension, table.rows, bytes)), split });
+    free([bytes]);
   }
   part.tables.clear();
   const loose = await pLimit(16).map(part.files.splice(0), ({ path, bytes }) => {

@@ -3,6 +3,10 @@ import { defineSource } from '../core/source.js';
 import { inputOptions, listInputs } from '../io/inputs.js';
 import { fieldsOption } from './fields.js';
 import { ParquetReaders } from './parquet-readers.js';
+import { fetchedWhole, type Parse, readersFor } from './small-shards.js';
+
+/** Each is a thread that holds a row group. */
+const PARSERS = 2;
 
 export default defineSource({
   name: 'parquet',
@@ -11,12 +15,15 @@ export default defineSource({
   settings: ({ fields }) => ({ fields }),
   async open(options, meta, context) {
     const files = await listInputs(options, context);
-    const readers = new ParquetReaders({ fields: options.fields, meta });
+    const parsers = new ParquetReaders({ fields: options.fields, meta });
+    const parse: Parse = (file, cursor, signal) => parsers.entries(file, (cursor ?? 0) as number, signal);
+    const readers = readersFor(files, PARSERS);
+    const read = readers > PARSERS ? fetchedWhole(parse, PARSERS) : parse;
     return {
       shards: files.map(({ name, size, version }) => ({ name, size, version })),
-      readers: 2,
-      read: (index, cursor, signal) => readers.entries(files[index]!, (cursor ?? 0) as number, signal),
-      close: () => readers.close(),
+      readers,
+      read: (index, cursor, signal) => read(files[index]!, cursor, signal),
+      close: () => parsers.close(),
     };
   },
 });

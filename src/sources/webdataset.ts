@@ -1,7 +1,8 @@
 import { z } from 'zod';
-import { defineSource } from '../core/source.js';
+import { defineSource, USUAL_READERS } from '../core/source.js';
 import { inputOptions, listInputs } from '../io/inputs.js';
 import { fieldsOption } from './fields.js';
+import { readersFor } from './small-shards.js';
 
 export default defineSource({
   name: 'webdataset',
@@ -12,6 +13,7 @@ export default defineSource({
     const [files, { tarEntries }] = await Promise.all([listInputs(options, context), import('./tar-entries.js')]);
     return {
       shards: files.map(({ name, size, version }) => ({ name, size, version })),
+      readers: readersFor(files, USUAL_READERS),
       read: (index, cursor, signal) => tarEntries(files[index]!, { fields: options.fields, meta }, cursor, signal),
       close: async () => {},
     };

@@ -3,7 +3,7 @@ import { execFile } from 'node:child_process';
 import { createWriteStream } from 'node:fs';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { test } from 'node:test';
+import { describe, test } from 'node:test';
 import { promisify } from 'node:util';
 import { pack } from 'tar-stream';
 import { pipelineFile } from '../support/cli.js';
@@ -27,52 +27,58 @@ async function writeTar(path: string, clips: number): Promise<void> {
   await written;
 }
 
-test('behind a slow sink, 100,000 clips take under 500 MB, and hardly more than a tenth of them', async (t) => {
-  const folder = tempFolder();
-  const server = await serveFiles(folder);
-  t.after(() => server.close());
-  async function peakMB(clips: number): Promise<number> {
-    await writeTar(join(folder, 'a.tar'), clips);
-    const file = pipelineFile({
-      source: { webdataset: { files: `${server.url}/a.tar` } },
-      stages: [{ decode: {} }, { resample: { rate: 24000 } }],
-      sink: { arrow: { path: tempFolder() } },
-      runtime: { workers: 2 },
-    });
-    const { stdout } = await promisify(execFile)(process.execPath, [repoPath('dist/test/support/slow-sink.js'), file]);
-    const summary = JSON.parse(stdout);
-    assert.equal(summary.written, clips);
-    t.diagnostic(`${clips} clips: ${Math.round(summary.peakMB)} MB`);
-    return summary.peakMB;
-  }
-  const [small, large] = [await peakMB(10_000), await peakMB(100_000)];
-  assert.ok(large < 500 && large < 1.25 * small, `${small} MB, then ${large} MB`);
-});
-
-test('5,000 shards go from Hub to Hub in under 100 commits, and a resume reads only records', async (t) => {
-  const scenario = await Scenario.create({
-    corpus: makeCorpus('tar', 5000, 1, { samples: 50 }),
-    place: 'hub',
-    sink: 'hub',
+// Both spend most of their time waiting.
+describe('at scale', { concurrency: true }, () => {
+  test('behind a slow sink, 100,000 clips take under 500 MB, and hardly more than a tenth of them', async (t) => {
+    const folder = tempFolder();
+    const server = await serveFiles(folder);
+    t.after(() => server.close());
+    async function peakMB(clips: number): Promise<number> {
+      await writeTar(join(folder, `${clips}.tar`), clips);
+      const file = pipelineFile({
+        source: { webdataset: { files: `${server.url}/${clips}.tar` } },
+        stages: [{ decode: {} }, { resample: { rate: 24000 } }],
+        sink: { arrow: { path: tempFolder() } },
+        runtime: { workers: 2 },
+      });
+      const { stdout } = await promisify(execFile)(process.execPath, [
+        repoPath('dist/test/support/slow-sink.js'),
+        file,
+      ]);
+      const summary = JSON.parse(stdout);
+      assert.equal(summary.written, clips);
+      t.diagnostic(`${clips} clips: ${Math.round(summary.peakMB)} MB`);
+      return summary.peakMB;
+    }
+    const [small, large] = await Promise.all([peakMB(10_000), peakMB(100_000)]);
+    assert.ok(large < 500 && large < 1.25 * small, `${small} MB, then ${large} MB`);
   });
-  t.after(() => scenario.close());
-  const { hub } = scenario;
-  const realWaits = { WAVEMILL_RETRY_SCALE: '1' };
-  const first = scenario.start({}, [], realWaits);
-  const { commits } = await until(() => hub.repo(OUTPUT_REPO) !== undefined).then(() => hub.repo(OUTPUT_REPO)!);
-  for (const goal of [15, 30, 45, 55]) await until(() => commits.length >= goal);
-  first.child.kill('SIGKILL');
-  await first.done;
 
-  const [before, started] = [hub.requests.length, performance.now()];
-  const second = scenario.start({}, [], realWaits);
-  await second.says(/Device/);
-  t.diagnostic(
-    `resumed after ${Math.round(performance.now() - started)} ms and ${hub.requests.length - before} requests`,
-  );
-  assert.ok(hub.requests.length - before < 150);
-  assert.equal((await second.done).code, 0);
-  t.diagnostic(`${commits.length} commits`);
-  assert.ok(commits.length < 100);
-  await scenario.finish();
+  test('5,000 shards go from Hub to Hub in under 100 commits, and a resume reads only records', async (t) => {
+    const scenario = await Scenario.create({
+      corpus: makeCorpus('tar', 5000, 1, { samples: 50 }),
+      place: 'hub',
+      sink: 'hub',
+    });
+    t.after(() => scenario.close());
+    const { hub } = scenario;
+    const realWaits = { WAVEMILL_RETRY_SCALE: '1' };
+    const first = scenario.start({}, [], realWaits);
+    const { commits } = await until(() => hub.repo(OUTPUT_REPO) !== undefined).then(() => hub.repo(OUTPUT_REPO)!);
+    for (const goal of [15, 30, 45, 55]) await until(() => commits.length >= goal);
+    first.child.kill('SIGKILL');
+    await first.done;
+
+    const [before, started] = [hub.requests.length, performance.now()];
+    const second = scenario.start({}, [], realWaits);
+    await second.says(/Device/);
+    t.diagnostic(
+      `resumed after ${Math.round(performance.now() - started)} ms and ${hub.requests.length - before} requests`,
+    );
+    assert.ok(hub.requests.length - before < 150);
+    assert.equal((await second.done).code, 0);
+    t.diagnostic(`${commits.length} commits`);
+    assert.ok(commits.length < 100);
+    await scenario.finish();
+  });
 });
