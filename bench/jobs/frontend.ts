@@ -56,7 +56,7 @@ export default (async (bench) => {
       ]);
     }
     const urls = names.map((name) => `${tars.url}/${name}`).join();
-    const peer = (await bench.peers<number>('bench/front/streaming.py', [urls], 'datasets')).at(-1)!;
+    const peer = await bench.tunedPeer<number>('datasets', 'bench/front/streaming.py', [urls]);
     const { written, audioSeconds, seconds } = ours!;
     const theirs = Object.values(peer.rows).reduce((sum, duration) => sum + duration);
     if (Math.abs(theirs - audioSeconds) > 1e-3) throw new Error(`datasets decoded ${theirs} s, not ${audioSeconds}`);

@@ -11,8 +11,8 @@ export interface Column extends ColumnType {
 
 /** Collects the rows of one data file. */
 export interface TableWriter {
-  /** Takes one cell per column. */
-  add(cells: Value[]): void;
+  /** Takes one cell per column. It may free `spent` once it has copied them. */
+  add(cells: Value[], spent?: Float32Array): void;
   readonly rows: number;
   /** About how much memory the rows take. */
   readonly bytes: number;

@@ -72,6 +72,7 @@ export class ArrowWriter implements TableWriter {
   private readonly schema: arrow.Schema;
   private readonly stream = new arrow.RecordBatchStreamWriter();
   private pending: Value[][] = [];
+  private readonly spent: Float32Array[] = [];
   private packedBytes = 0;
   /** The lists' values, which `stream` holds until it is joined. */
   private readonly packed: NumberArray[] = [];
@@ -80,7 +81,8 @@ export class ArrowWriter implements TableWriter {
     this.schema = new arrow.Schema(columns.map((column) => new arrow.Field(column.name, typeOf(column), true)));
   }
 
-  add(cells: Value[]): void {
+  add(cells: Value[], spent?: Float32Array): void {
+    if (spent) this.spent.push(spent);
     this.pending.push(cells);
     this.rows++;
     for (const cell of cells) this.bytes += sizeOf(cell);
@@ -107,6 +109,7 @@ export class ArrowWriter implements TableWriter {
     const data = arrow.makeData({ type: new arrow.Struct(this.schema.fields), length: this.pending.length, children });
     this.stream.write(new arrow.RecordBatch(this.schema, data));
     this.pending = [];
+    free(this.spent.splice(0));
     this.packedBytes = this.bytes;
   }
 }

@@ -19,6 +19,8 @@ export interface Row {
   /** Where its audio is, if that is a file of its own. */
   path?: string;
   clip?: Clip;
+  /** Whether nothing but the clip has its samples' buffer, so that the sink may free it. */
+  ownsAudio?: boolean;
   drop?: StageDrop;
 }
 

@@ -5,13 +5,15 @@ import { batch, mapInOrder } from './flow.js';
 import type { Metrics } from './metrics.js';
 import type { Parcels } from './parcel.js';
 import { Pool } from './pool.js';
-import { dropRow, type Item, type Row } from './row.js';
 import { deviceName, type Segment } from './segments.js';
+import { dropRow, type Item, type Row, sampleBuffers } from './row.js';
 import type { Station } from './station.js';
 import type { Onward } from './worker.js';
 
 /** Batches under way per worker. The spare ones keep the others busy while the oldest is slow. */
 const BATCHES_PER_WORKER = 4;
+/** What a row counts as at least in a large batch. Thousands under way would outlive the heap's young generation. */
+const LEAST_SECONDS = 0.5;
 /** How long all workers must have been busy for more to be added. */
 const GROW_MS = 150;
 
@@ -36,8 +38,6 @@ function secondsOf(clip: Clip | undefined): number {
   const bytes = clip?.encoded?.length ?? 0;
   return Math.max(0.1, clip?.duration ?? bytes / 8000, bytes / 100_000);
 }
-
-const weightOf = (items: Item[]) => items.reduce((sum, { clip }) => sum + secondsOf(clip), 0);
 
 /** Work on the main thread cannot be ended, so a stop leaves it behind. */
 function unlessStopped<T>(signal: AbortSignal, work: () => Promise<T>): Promise<T> {
@@ -105,12 +105,15 @@ export async function* runSegment(items: AsyncIterable<Item>, segment: Segment, 
   async function work(items: Item[]): Promise<Item[]> {
     const rows = items.filter((item): item is Row => item.clip !== undefined);
     if (rows.length === 0) return items;
-    const { outcomes, tallies } = await runner.run(rows.map(({ clip }) => clip!));
+    const result = await runner.run(rows.map(({ clip }) => clip!));
+    const { outcomes, tallies } = result;
+    const passed = passedOf(result);
+    const ownsAudio = pooled && sampleBuffers(passed).length === passed.length;
     for (const [i, outcome] of outcomes.entries()) {
       if (isDrop(outcome)) {
         dropRow(rows[i]!, outcome);
         metrics.dropped(outcome.stage, outcome.reason);
-      } else rows[i]!.clip = outcome;
+      } else Object.assign(rows[i]!, { clip: outcome, ownsAudio });
     }
     for (const { stage, passed, audioSeconds, bytes, busySeconds } of tallies) {
       metrics.passed(stage, passed, audioSeconds);
@@ -121,11 +124,17 @@ export async function* runSegment(items: AsyncIterable<Item>, segment: Segment, 
     return items;
   }
 
+  const least = Math.min(LEAST_SECONDS, batchSeconds / 100);
+  const weightOf = ({ clip }: Item) => Math.max(least, secondsOf(clip));
   // A long recording takes up a worker's whole share of the budget, but no more: each worker can still have one.
   const share = BATCHES_PER_WORKER * batchSeconds;
   const window = {
     most: pooled ? devices.length * BATCHES_PER_WORKER : 1,
-    weight: (items: Item[]) => Math.min(share, weightOf(items)),
+    weight: (items: Item[]) =>
+      Math.min(
+        share,
+        items.reduce((sum, item) => sum + weightOf(item), 0),
+      ),
     get budget() {
       return share * (runner.workers() + 1);
     },
@@ -133,7 +142,7 @@ export async function* runSegment(items: AsyncIterable<Item>, segment: Segment, 
   };
   try {
     const batches = batch(items, {
-      weight: ({ clip }) => secondsOf(clip),
+      weight: weightOf,
       full: batchSeconds,
       waitMs: pooled ? 200 : 20,
     });

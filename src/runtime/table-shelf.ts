@@ -30,10 +30,12 @@ export function tableShelf(
     },
 
     shelver: async ({ columns }) => ({
-      shelve(part, { clip }) {
+      shelve(part, { clip, ownsAudio }) {
         if (!clip) return;
         const cells = cellsOf(clip, plans, columns);
-        part.table(clip.split ?? 'train', () => format.writer(columns)).add(cells);
+        part
+          .table(clip.split ?? 'train', () => format.writer(columns))
+          .add(cells, ownsAudio ? clip.audio?.samples : undefined);
       },
     }),
 

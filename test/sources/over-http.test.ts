@@ -53,3 +53,22 @@ for (const [ending, spec] of FORMATS) {
     await assert.rejects(collect(source.read(0, undefined, signal)), (error) => error === signal.reason);
   });
 }
+
+for (const [ending, spec] of FORMATS) {
+  test(`many small ${ending} files on a server are read at once, each in one request`, async (t) => {
+    const folder = tempFolder();
+    for (let i = 0; i < 10; i++) await writeShard(join(folder, `${i}.${ending}`), rows.slice(10 * i, 10 * i + 10), 3);
+    const server = await serveFiles(folder);
+    t.after(() => server.close());
+    const options = spec.options.parse({ files: `${server.url}/{0..9}.${ending}`, fields: { text: 'sentence' } });
+    const source = await spec.open(options, [], testContext());
+    t.after(() => source.close());
+    assert.equal(source.readers, 10);
+
+    const before = server.requests.length;
+    const shards = await Promise.all(source.shards.map((_, i) => collect(source.read(i, undefined, never))));
+    assert.deepEqual(shards.flat().map(brief), expected);
+    assert.equal(server.requests.length - before, 10);
+    assert.deepEqual((await collect(source.read(1, shards[1]![3]!.cursor, never))).map(brief), expected.slice(14, 20));
+  });
+}
