@@ -1,5 +1,7 @@
 import type { RejectedRow } from '../core/clip-format.js';
 import type { Counts } from '../core/counts.js';
+import { sha256 } from '../core/hash.js';
+import { jsonLines } from '../core/json.js';
 import { seeded, shuffled } from '../core/random.js';
 import { FILTER_REASONS, outcomeOf, REJECT_REASONS, type Reason } from '../core/reasons.js';
 import type { Store } from '../core/store.js';
@@ -13,10 +15,9 @@ import {
   readText,
   recordsByInput,
   type StoredFile,
-  sha256,
 } from '../runtime/records.js';
 import { Profile, type RowSummary } from './profile.js';
-import { jsonLines, scanFile } from './scan.js';
+import { scanFile } from './scan.js';
 
 const EXAMPLES = 3;
 const MEANINGS: Record<string, string> = { ...FILTER_REASONS, ...REJECT_REASONS };

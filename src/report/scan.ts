@@ -1,5 +1,6 @@
 // Feeds the rows of one data file to a profile.
 import { type Data, DataType, type RecordBatch, Vector } from 'apache-arrow';
+import { jsonLines } from '../core/json.js';
 import { readArrow } from '../formats/arrow.js';
 import type { ClipLine } from '../runtime/clip-index.js';
 import { type Profile, type SampleRow, shortened } from './profile.js';
@@ -55,10 +56,6 @@ function scanBatch(profile: Profile, batch: RecordBatch): void {
       showRow(names.map((name, i) => [name, batch.getChildAt(i)!.get(row)])),
     );
   }
-}
-
-export function* jsonLines<Line>(bytes: Uint8Array): Generator<Line> {
-  for (const line of new TextDecoder().decode(bytes).split('\n')) if (line) yield JSON.parse(line);
 }
 
 /** The index of a per-clip output. A line without files withdraws a clip. */

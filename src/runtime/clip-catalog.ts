@@ -1,8 +1,8 @@
 import { type Clip, PLACE_FIELDS } from '../core/clip.js';
 import { digest } from '../core/hash.js';
 import type { ClipSink } from '../core/sink.js';
+import { toText } from './cells.js';
 import { type ClipLine, folded, INDEX_FORMAT, readLines, sourceOf } from './clip-index.js';
-import { toText } from './columns.js';
 import { mapInOrder } from './flow.js';
 import type { Part } from './parts.js';
 import { INDEX_FOLDER } from './records.js';

@@ -2,6 +2,7 @@
 import { stat } from 'node:fs/promises';
 import { isAbsolute } from 'node:path';
 import type { StoredClip } from '../core/clip-format.js';
+import { jsonLines } from '../core/json.js';
 import type { TableFormat } from '../core/sink.js';
 import type { Store } from '../core/store.js';
 import { type PartRecord, readText } from './records.js';
@@ -55,8 +56,7 @@ export const INDEX_FORMAT: TableFormat = {
 export const indexOf = (records: PartRecord[]): string[] => records.flatMap(({ data }) => data.map(({ path }) => path));
 
 export async function readLines<Line = ClipLine>(store: Store, path: string): Promise<Line[]> {
-  const lines = ((await readText(store, path)) ?? '').split('\n');
-  return lines.slice(0, -1).map((line) => JSON.parse(line));
+  return jsonLines<Line>(await store.read(path));
 }
 
 /** Some file systems take names that differ in case or in how accents are composed for the same file. */

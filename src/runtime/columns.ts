@@ -1,10 +1,9 @@
-import type { Clip, Value } from '../core/clip.js';
-import { OptionError, Rejection, ShardError } from '../core/errors.js';
+import type { Clip } from '../core/clip.js';
+import { OptionError, ShardError } from '../core/errors.js';
 import type { ColumnType, DataType, Layout } from '../core/layout.js';
 import type { Column, FieldType, SinkOptions } from '../core/sink.js';
 import type { Source } from '../core/source.js';
 import { suggest } from '../core/suggest.js';
-import { stageCell } from './cells.js';
 
 /** An output column. A metadata field has no `type` until it is declared or has been seen. */
 export interface ColumnPlan {
@@ -106,44 +105,5 @@ export async function typeColumns(
       );
     }
     return { name, ...scalar(commonType(values.filter((value) => value !== null))) };
-  });
-}
-
-export function toText(value: unknown): string {
-  if (typeof value !== 'object') return String(value);
-  return JSON.stringify(value, (_, inner) => {
-    if (typeof inner === 'bigint') return Number.isSafeInteger(Number(inner)) ? Number(inner) : String(inner);
-    return ArrayBuffer.isView(inner) ? Array.from(inner as Uint8Array) : inner;
-  });
-}
-
-function metadataCell(value: unknown, { name, dtype }: Column): Value {
-  if (value == null) return null;
-  if (dtype === 'string') return toText(value);
-  if (dtype === 'float64' && typeof value === 'number') return value;
-  const text = toText(value).trim().toLowerCase();
-  if (text === '') return null;
-  if (dtype === 'bool' && /^(true|false|0|1)$/.test(text)) return text === 'true' || text === '1';
-  if (dtype === 'int64' && /^-?\d+$/.test(text) && BigInt.asIntN(64, BigInt(text)) === BigInt(text))
-    return BigInt(text);
-  if (dtype === 'float64' && !Number.isNaN(Number(text))) return Number(text);
-  throw new Rejection(
-    'bad_metadata',
-    `\`${name}\` is "${toText(value).slice(0, 80)}", which its ${dtype} column cannot hold; ` +
-      `\`{ ${name}: string }\` in \`columns\` takes any value`,
-  );
-}
-
-function clipCell(clip: Clip, name: string): Value {
-  if (name === 'audio') return clip.audio?.samples ?? clip.encoded ?? null;
-  if (name === 'sampling_rate') return clip.audio?.rate ?? null;
-  return clip[name as 'id' | 'shard' | 'text' | 'speaker' | 'duration'];
-}
-
-/** A clip's row of the output. Throws a `Rejection` if a metadata value does not fit its column. */
-export function cellsOf(clip: Clip, plans: ColumnPlan[], columns: Column[]): Value[] {
-  return plans.map(({ name, from }, i) => {
-    if (from === 'clip') return clipCell(clip, name);
-    return from === 'metadata' ? metadataCell(clip.meta[name], columns[i]!) : stageCell(clip, columns[i]!);
   });
 }

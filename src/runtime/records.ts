@@ -1,5 +1,3 @@
-// The stored format: what an output holds besides its data, and how to read it back.
-import { createHash } from 'node:crypto';
 import pLimit from 'p-limit';
 import { z } from 'zod';
 import { type Counts, countsSchema, sumCounts } from '../core/counts.js';
@@ -99,16 +97,6 @@ export function inputOfPart(path: string, { clips }: RunDescription['settings'])
 export const runText = (run: RunDescription): string => `${JSON.stringify(run, null, 1)}\n`;
 
 export const filesOf = ({ data, rejects }: PartRecord): StoredFile[] => (rejects ? [...data, rejects] : data);
-
-/** Hashes in slices, so that the main thread keeps answering. */
-export async function sha256(bytes: Uint8Array): Promise<string> {
-  const hash = createHash('sha256');
-  for (let start = 0; start < bytes.length; start += 2 ** 23) {
-    if (start > 0) await new Promise(setImmediate);
-    hash.update(bytes.subarray(start, start + 2 ** 23));
-  }
-  return hash.digest('hex');
-}
 
 export async function readText(store: Store, path: string): Promise<string | undefined> {
   const bytes = await store.read(path);

@@ -1,6 +1,7 @@
 import type { TableSink } from '../core/sink.js';
 import { CARD_PATH, type Card, renderCard } from './card.js';
-import { type ColumnPlan, cellsOf } from './columns.js';
+import { cellsOf } from './cells.js';
+import type { ColumnPlan } from './columns.js';
 import { countsOf, readText, recordsByInput } from './records.js';
 import type { Holdings, Shelf } from './shelf.js';
 

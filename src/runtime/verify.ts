@@ -1,6 +1,7 @@
 import pLimit from 'p-limit';
 import type { Counts } from '../core/counts.js';
 import { messageOf, RunError } from '../core/errors.js';
+import { sha256 } from '../core/hash.js';
 import type { TableFormat } from '../core/sink.js';
 import type { Store } from '../core/store.js';
 import { CARD_PATH, isPublished } from './card.js';
@@ -15,7 +16,6 @@ import {
   readText,
   recordsByInput,
   type StoredFile,
-  sha256,
 } from './records.js';
 
 export interface Verification extends Counts {

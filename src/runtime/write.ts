@@ -1,5 +1,6 @@
 import pLimit from 'p-limit';
 import { free } from '../core/free.js';
+import { sha256 } from '../core/hash.js';
 import type { Shard } from '../core/source.js';
 import type { Staged } from '../core/store.js';
 import { scaled } from '../io/retry.js';
@@ -7,7 +8,7 @@ import { batch, mapInOrder } from './flow.js';
 import type { Ledger, StagedPart } from './ledger.js';
 import type { Metrics } from './metrics.js';
 import type { Part } from './parts.js';
-import { type PartRecord, partPath, REJECTS_FOLDER, type StoredFile, sha256 } from './records.js';
+import { type PartRecord, partPath, REJECTS_FOLDER, type StoredFile } from './records.js';
 
 const PARTS_AT_ONCE = 8;
 /** How long a stored part waits for others to share its commit. With a quota, all tasks make 60 commits an hour. */

@@ -7,14 +7,13 @@ import {
   givenNames,
   idOf,
   listNames,
-  lookUp,
   namesFor,
-  pathsOf,
   ROLES,
   type Row,
   type Selection,
   type Verdict,
 } from './fields.js';
+import { lookUp, pathsOf } from './look-up.js';
 
 const MiB = 2 ** 20;
 

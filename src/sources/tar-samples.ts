@@ -4,17 +4,8 @@ import { LIMITS } from '../core/limits.js';
 import type { TarMember } from '../formats/tar.js';
 import { tooLarge } from '../io/local-file.js';
 import { AUDIO_ENDINGS, audioStem } from './audio-names.js';
-import {
-  clipOf,
-  givenNames,
-  idOf,
-  lookUp,
-  namesFor,
-  type Row,
-  rejected,
-  type Selection,
-  type Verdict,
-} from './fields.js';
+import { clipOf, givenNames, idOf, namesFor, type Row, rejected, type Selection, type Verdict } from './fields.js';
+import { lookUp } from './look-up.js';
 import { decodeText, type ParsedJson, parseJson } from './metadata.js';
 
 const MACOS_SIDECAR = /(^|\/)(\._[^/]*$|__MACOSX\/)/;

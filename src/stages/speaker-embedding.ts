@@ -1,5 +1,4 @@
 import { readdir } from 'node:fs/promises';
-import { basename, dirname, resolve } from 'node:path';
 import { z } from 'zod';
 import type { Matrix } from '../core/clip.js';
 import { OptionError, Rejection, RunError } from '../core/errors.js';
@@ -25,12 +24,12 @@ const options = z.strictObject({
 
 type Options = z.infer<typeof options>;
 
-async function locate({ model, file }: Options): Promise<[place: string, file: string]> {
-  if (file) return [model, file];
-  if (/\.onnx$/i.test(model)) return [model.startsWith('~/') ? dirname(model) : resolve(model, '..'), basename(model)];
+/** The file to take from `model`, unless that is a file itself. */
+async function fileIn({ model, file }: Options): Promise<string> {
+  if (file || /\.onnx$/i.test(model)) return file ?? FILE;
   const files = (await readdir(model).catch(() => undefined))?.filter((name) => /^[^.].*\.onnx$/i.test(name));
-  if (files?.length === 1) return [model, files[0]!];
-  if (!files && model.split('@')[0] === MODEL) return [model, FILE];
+  if (files?.length === 1) return files[0]!;
+  if (!files && model.split('@')[0] === MODEL) return FILE;
   const found = files ? `has ${files.length} .onnx files` : 'is no local folder or .onnx file';
   throw new OptionError(`${model} ${found}. Name the model's file in it with \`file\``, ['model']);
 }
@@ -49,14 +48,9 @@ export default defineStage<Options, string>({
   },
 
   async prepare(options, context) {
-    const { fetchModel } = await import('../io/models.js');
-    const [place, file] = await locate(options);
-    const { paths, checksum, provenance } = await fetchModel(place, [file], context);
-    return {
-      assets: paths[file]!,
-      settings: { checksum, frontEnd: options.frontEnd },
-      provenance: { ...provenance, model: options.model },
-    };
+    const { fetchModelFile } = await import('../io/model-file.js');
+    const { path, checksum, provenance } = await fetchModelFile(options.model, await fileIn(options), context);
+    return { assets: path, settings: { checksum, frontEnd: options.frontEnd }, provenance };
   },
 
   async open({ frontEnd }, path, device) {
