@@ -43,6 +43,8 @@ export interface Resource {
   credentials: Record<string, string>;
   /** What to tell the user after a 401, 403 or 404. */
   remedy(answer: Answer): string;
+  /** Is shown each address before it is asked, redirects included, and throws to refuse it. */
+  admit?(url: URL): Promise<void>;
 }
 
 export interface Call extends Resource, Task {
@@ -121,6 +123,7 @@ export async function send(call: Call): Promise<Reply> {
   const { method = 'GET', body, stallSeconds = STALL_SECONDS, signal } = call;
   let { url } = call;
   for (let hops = 0; hops <= MAX_REDIRECTS; hops++) {
+    await call.admit?.(url);
     const credentials = url.origin === call.url.origin ? call.credentials : {};
     const headers = { 'user-agent': 'wavemill', ...credentials, ...call.headers, 'accept-encoding': 'identity' };
     await unpaused(originOf(url), signal);

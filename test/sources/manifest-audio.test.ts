@@ -1,4 +1,7 @@
 import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { describe, it, type TestContext } from 'node:test';
 import { pathToFileURL } from 'node:url';
@@ -96,6 +99,21 @@ describe("a manifest's audio", () => {
     const server = await serve(t, { 'm.csv': listOf('a.wav', '../private.wav', outside, pathToFileURL(outside).href) });
     const { entries } = await readAll(manifest, { files: `${server.url}/m.csv`, audioRoot: join(disk, 'root') });
     assert.deepEqual(contents(entries), ['inside', 'missing_audio', 'missing_audio', 'missing_audio']);
+  });
+
+  it('is not taken from a private host on the word of another, directly or by a redirect', async (t) => {
+    const inner = await serve(t, labelled('a.wav'));
+    const audioRoot = inner.url.replace('127.0.0.1', 'localhost');
+    const hop = createServer((_, response) => response.writeHead(302, { location: `${audioRoot}/a.wav` }).end());
+    await once(hop.listen(0, '127.0.0.1'), 'listening');
+    t.after(() => hop.close().closeAllConnections());
+    const list = listOf(`${audioRoot}/a.wav`, `http://127.0.0.1:${(hop.address() as AddressInfo).port}/b.wav`);
+    const files = `${(await serve(t, { list })).url}/list`;
+    assert.deepEqual(contents((await readAll(manifest, { files })).entries), ['missing_audio', 'missing_audio']);
+    assert.equal(inner.requests.length, 0);
+    for (const options of [{ files, audioRoot }, { files: join(tree({ list }), 'list') }]) {
+      assert.deepEqual(contents((await readAll(manifest, options)).entries), ['a.wav', 'a.wav']);
+    }
   });
 
   it('is not called missing while its server is failing', async (t) => {

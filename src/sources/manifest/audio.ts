@@ -7,6 +7,7 @@ import { LIMITS } from '../../core/limits.js';
 import type { Resource } from '../../io/http.js';
 import { resourceAt } from '../../io/http-inputs.js';
 import { below, fetchWhole, folderOf, labelOf, type Place } from '../../io/place.js';
+import { isPrivate } from '../../io/private-hosts.js';
 import { audioStem, isUrl } from '../audio-names.js';
 import { folderAt } from '../walk.js';
 
@@ -73,14 +74,25 @@ export class AudioFinder {
       if (/^file:/i.test(text) && typeof this.manifest === 'string') return fileURLToPath(text);
       if (!isWeb(text)) throw new Error(`${this.expected(text)} cannot be read. Use a path or an http(s) URL`);
       const resource = resourceAt(text, {});
-      // A manifest may name any server. Only those that the user named get the credentials.
+      // Only the servers that the user named get the credentials.
       const own = this.roots.find(
         (root): root is Resource => typeof root !== 'string' && root.url.origin === resource.url.origin,
       );
-      return { ...resource, credentials: { ...own?.credentials, ...resource.credentials } };
+      const admit = typeof this.manifest === 'string' ? undefined : (url: URL) => this.admit(url);
+      return { ...resource, admit, credentials: { ...own?.credentials, ...resource.credentials } };
     } catch (error) {
       throw new Rejection('missing_audio', messageOf(error));
     }
+  }
+
+  /** A manifest from a server must not have the user's own network read into the output. */
+  private async admit(url: URL): Promise<void> {
+    const named = this.roots.some((root) => typeof root !== 'string' && root.url.hostname === url.hostname);
+    if (named || !(await isPrivate(url))) return;
+    throw new Rejection(
+      'missing_audio',
+      `${url.host} is a private address, and the manifest is from another host. Add ${url.origin} to \`audioRoot\` to allow it`,
+    );
   }
 
   private *guesses(reference: string): Generator<[place: Place, form: string]> {
