@@ -5,8 +5,8 @@ import { batch, mapInOrder } from './flow.js';
 import type { Metrics } from './metrics.js';
 import type { Parcels } from './parcel.js';
 import { Pool } from './pool.js';
-import { deviceName, type Segment } from './segments.js';
 import { dropRow, type Item, type Row, sampleBuffers } from './row.js';
+import { deviceName, type Segment } from './segments.js';
 import type { Station } from './station.js';
 import type { Onward } from './worker.js';
 
