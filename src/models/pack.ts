@@ -118,7 +118,8 @@ export class Pack {
       }
       return { data, shape: [data.length] };
     });
-    const withZeroRow = graph.op('Pad', [x, graph.integers([0, 0, 1, 0])]);
+    // Not `Pad`, which some releases of the CUDA provider lack in our operator set.
+    const withZeroRow = graph.op('Concat', [x, graph.constant(new Float32Array(channels), [1, channels])], { axis: 0 });
     const result = native(graph, { value: graph.op('Gather', [withZeroRow, indices]), channels }, layer);
     return this.pick(result, `untape_${gap}`, ({ index, start }, row) => start + index * gap + row);
   }

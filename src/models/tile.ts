@@ -1,4 +1,5 @@
 import { Graph, type Value } from './graph.js';
+import type { Model } from './onnx.js';
 import type { Feeds } from './session.js';
 
 /** The rows from `start` up to, but not including, `end`. */
@@ -34,6 +35,10 @@ export function byRows(make: (rows: number) => Int32Array): (contents: Contents)
     return last.indices;
   };
 }
+
+/** Whether a tile lies wholly inside one clip. */
+export const isSolid = ({ rows, clips }: Contents): boolean =>
+  clips.some(({ start, end }) => start <= 0 && end >= rows);
 
 const ALL_STEPS = { data: Float32Array.of(1), shape: [1, 1] };
 
@@ -87,13 +92,25 @@ export class Tile {
       this.#masks.set(stride, input);
       this.#feeds.set(input, ({ rows, clips }) => {
         // Multiplying by a single number is twice as fast as by a column.
-        if (!this.fixed && clips.some(({ start, end }) => start <= 0 && end >= rows)) return ALL_STEPS;
+        if (!this.fixed && isSolid({ rows, clips })) return ALL_STEPS;
         const data = new Float32Array(rows / stride);
         for (const { start, end } of clips) data.fill(1, Math.max(start / stride, 0), Math.ceil(end / stride));
         return { data, shape: [data.length, 1] };
       });
     }
     return this.#masks.get(stride)!;
+  }
+
+  /** The model for solid tiles, which need no zeroing. Nothing if it would be no different. */
+  solidModel(): Model | undefined {
+    const { model } = this.graph;
+    const masks = new Set(this.#masks.values());
+    const zeroings = model.nodes.filter(({ op, inputs }) => op === 'Mul' && masks.has(inputs[1]!));
+    const unzeroed = new Map(zeroings.map(({ inputs, outputs }) => [outputs[0]!, inputs[0]!]));
+    const nodes = model.nodes
+      .filter((node) => !zeroings.includes(node))
+      .map((node) => ({ ...node, inputs: node.inputs.map((name) => unzeroed.get(name) ?? name) }));
+    return zeroings.length > 0 ? { ...model, nodes } : undefined;
   }
 
   feeds(data: Float32Array, contents: Contents): Feeds {

@@ -1,7 +1,10 @@
 import { free } from '../core/free.js';
 import { type Pass, type Rows, roundUp, rowReader, shrink, type TileSize } from './pass.js';
 import type { Compile } from './session.js';
-import { type Signal, type Span, Tile } from './tile.js';
+import { isSolid, type Signal, type Span, Tile } from './tile.js';
+
+/** Early layers have few weights and large activations. There, a second session without the zeroing is worth having. */
+const FEW_WEIGHTS = 2 ** 21;
 
 /** The parts of `spans` that lie in [start, end), given that they are in order. */
 function within(spans: Span[], start: number, end: number): Span[] {
@@ -24,6 +27,9 @@ export async function tiledPass(
   const { value: output, stride, channels, ...margins } = build(tile);
   tile.graph.output(output);
   const session = await compile(tile.graph.model);
+  const few = tile.graph.model.constants.reduce((sum, { data }) => sum + data.length, 0) <= FEW_WEIGHTS;
+  const solidModel = few && !size.fixed && tile.solidModel();
+  const solidSession = solidModel ? await compile(solidModel) : session;
   // The session has its own copy of the weights.
   tile.graph.model.constants.length = 0;
 
@@ -68,7 +74,9 @@ export async function tiledPass(
         .map((clip) => ({ start: clip.start - origin, end: clip.end - origin }));
       let result: Float32Array;
       try {
-        result = (await session(tile.feeds(buffer.subarray(0, at(end)), { rows, clips: present })))[output]!;
+        const contents = { rows, clips: present };
+        const feeds = tile.feeds(buffer.subarray(0, at(end)), contents);
+        result = (await (isSolid(contents) ? solidSession : session)(feeds))[output]!;
       } catch (error) {
         limit = shrink(rows, smallest, error);
         continue;

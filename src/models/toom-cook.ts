@@ -36,13 +36,14 @@ function transforms(points: number[], taps: number): { input: number[]; filter: 
   return [...finite, { input: polynomial(points), filter: highest(taps), output: highest(TOOM_COOK_OUTPUTS) }];
 }
 
-/** The weighted sum of the taps of an [outputs, taps, width] weight. */
+/** The weighted sum of the two or three taps of an [outputs, taps, width] weight. This is much of the start-up time. */
 function combineTaps(weight: Float32Array, width: number, factors: number[]): Float32Array {
   const result = new Float32Array(weight.length / factors.length);
-  for (let row = 0, from = 0; row < result.length; row += width) {
-    for (const factor of factors) {
-      for (let i = 0; i < width; i++) result[row + i]! += factor * weight[from + i]!;
-      from += width;
+  const [a, b, c = 0] = factors as [number, number, number?];
+  const last = (factors.length - 1) * width;
+  for (let to = 0, from = 0; to < result.length; from += last) {
+    for (const end = to + width; to < end; to++, from++) {
+      result[to] = a * weight[from]! + b * weight[from + width]! + c * weight[from + last]!;
     }
   }
   return result;

@@ -72,7 +72,7 @@ function inWorkers(
     onEncoderMemory: (gain) => metrics.encoderMemory.inc(gain),
     onRetire(device, failure) {
       metrics.workerFailed(deviceName(device));
-      log(`${deviceName(device)} is out of use, and the other GPUs take over its work. ${failure}`);
+      log(`A worker on ${deviceName(device)} is out of use, and the others take over its work. ${failure}`);
     },
   });
   const growing = setInterval(() => pool.grow(!station.blocked), GROW_MS).unref();

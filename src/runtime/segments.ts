@@ -9,6 +9,8 @@ const BATCH_SECONDS = { light: 60, encoderOnCpu: 20, encoderOnGpu: 400 };
 const WORKER_BYTES = { light: 2 ** 28, encoder: 2 ** 30 };
 /** At several hundred times real time each, this many decoders outrun a GPU. More would only hold memory. */
 const WORKERS_PER_GPU = 16;
+/** With a second worker, a GPU runs one batch while the next is copied and laid out. Each GPU must have these for it. */
+const FOR_TWO_DRIVERS = { cpus: 4, memoryBytes: 8 * 2 ** 30 };
 /** Light stages often outrun the source or the sink, so their workers are added as they prove to be needed. */
 const FIRST_LIGHT_WORKERS = 2;
 
@@ -32,7 +34,7 @@ export const deviceName = ({ provider, index }: Device): string =>
 export function describePlace({ devices }: Segment): string {
   const [first] = devices;
   if (!first) return 'main thread';
-  if (first.provider !== 'cpu') return `${first.provider}:${devices.map(({ index }) => index).join(',')}`;
+  if (first.provider !== 'cpu') return `${first.provider}:${[...new Set(devices.map(({ index }) => index))].join(',')}`;
   return `cpu (${counted(devices.length, 'worker')})`;
 }
 
@@ -54,6 +56,12 @@ export function planSegments(
     else groups.push({ place, stages: [stage] });
   }
   const gpusInUse = groups.some(({ place }) => place === 'gpu') ? gpus.length : 0;
+  // Two copies of several models might not fit on a GPU.
+  const doubled =
+    stages.filter(({ spec }) => spec.runs === 'device').length === 1 &&
+    cpus >= gpusInUse * FOR_TWO_DRIVERS.cpus &&
+    memoryBytes >= gpusInUse * FOR_TWO_DRIVERS.memoryBytes;
+  const drivers = gpusInUse === 0 ? [] : doubled ? [...gpus, ...gpus] : gpus;
 
   return groups.map(({ place, stages }) => {
     const steps = stages.map(({ label, spec, options, assets }) => ({
@@ -72,12 +80,12 @@ export function planSegments(
       batchSeconds: BATCH_SECONDS.light,
     };
     if (place === 'main') return segment;
-    if (place === 'gpu') return { ...segment, devices: gpus, batchSeconds: BATCH_SECONDS.encoderOnGpu };
+    if (place === 'gpu') return { ...segment, devices: drivers, batchSeconds: BATCH_SECONDS.encoderOnGpu };
 
     // Driving a GPU takes a core, and the memory of an encoder.
     const workerBytes = encoders.length * WORKER_BYTES.encoder || WORKER_BYTES.light;
-    const affordable = Math.floor((memoryBytes - gpusInUse * WORKER_BYTES.encoder) / workerBytes);
-    const room = Math.min(affordable, Math.max(cpus - gpusInUse, Math.ceil(cpus / 2)));
+    const affordable = Math.floor((memoryBytes - drivers.length * WORKER_BYTES.encoder) / workerBytes);
+    const room = Math.min(affordable, Math.max(cpus - drivers.length, Math.ceil(cpus / 2)));
     const mostWorkers = Math.max(1, room);
     const count = workers ?? Math.min(mostWorkers, gpusInUse * WORKERS_PER_GPU || Infinity);
     return {

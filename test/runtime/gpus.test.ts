@@ -33,11 +33,16 @@ async function open(options: object = {}) {
   return { session, source, stages: (await prepareStages(plan, session.context)).stages };
 }
 
-async function encode(devices: Device[], options?: object) {
+async function encode(devices: Device[], options?: object, cpus = 2) {
   const { session, source, stages } = await open(options);
+  // Only a lone encoder gets two workers.
+  stages[2]!.spec = { ...stages[2]!.spec, runs: 'anywhere' };
   const { metrics, stop } = session;
   const [clips, logs]: [Clip[], string[]] = [[], []];
-  const segments = planSegments(stages, devices, 1).map((segment) => ({ ...segment, batchSeconds: 0.4 }));
+  const segments = planSegments(stages, devices, 1, { cpus, memoryBytes: 2 ** 36 }).map((segment) => ({
+    ...segment,
+    batchSeconds: 0.4,
+  }));
   try {
     for await (const { clip } of processRows(source, segments, {
       shards: [{ index: 0 }],
@@ -76,12 +81,21 @@ test('all GPUs take from one queue, and neither audio nor unused features come b
 test('GPUs that crash or never start leave their batches, unspoilt, to the one that is left', async () => {
   const { used, logs, metrics } = await encode(gpus(3), { crash: [0], neverStart: [2] });
   assert.deepEqual(used, [1]);
-  assert.match(logs.sort().join('\n'), /^cuda:0 is out of use.*process died.*\ncuda:2 is out of use.*out of memory$/);
+  assert.match(
+    logs.sort().join('\n'),
+    /^A worker on cuda:0 is out of use.*process died.*\nA worker on cuda:2 is out of use.*out of memory$/,
+  );
   const workers = await seriesOf(metrics, 'workers');
   assert.deepEqual(
     [0, 1, 2].map((index) => workers[`cuda:${index} failed`]),
     [1, 0, 1],
   );
+});
+
+test('a GPU has two workers where the cores allow, and both leave if it fails', async () => {
+  const { used, metrics } = await encode(gpus(2), { neverStart: [0] }, 8);
+  const workers = await seriesOf(metrics, 'workers');
+  assert.deepEqual([used, workers['cuda:1 up'], workers['cuda:0 failed']], [[1], 2, 2]);
 });
 
 test('when the last GPU fails, so does the run', async () => {
