@@ -2,11 +2,11 @@
 import { readFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
-import { plainContext } from '../src/cli/output.js';
+import { plainContext } from '../src/cli/common/output.js';
 import type { Device } from '../src/core/context.js';
-import { fetchModel, ModelUnavailable } from '../src/io/models.js';
+import { fetchModel, ModelUnavailable } from '../src/io/models/fetch.js';
 import type { Summary } from '../src/runtime/run.js';
-import { deviceName } from '../src/runtime/segments.js';
+import { deviceName } from '../src/runtime/workers/segments.js';
 import { start } from '../test/support/cli.js';
 import { serveFiles } from '../test/support/file-server.js';
 import { tempFolder } from '../test/support/files.js';

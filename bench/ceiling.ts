@@ -1,8 +1,8 @@
 // How fast a model could be at best on this CPU: its arithmetic, at the rate of a large matrix product on every core.
 import { availableParallelism } from 'node:os';
-import { Graph } from '../src/models/graph.js';
-import { linear } from '../src/models/layers.js';
-import { compileFor } from '../src/models/session.js';
+import { Graph } from '../src/models/graph/graph.js';
+import { compileFor } from '../src/models/graph/session.js';
+import { linear } from '../src/models/layers/layers.js';
 import type { Run } from './bench.js';
 
 const SIDE = 1024;

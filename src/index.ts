@@ -13,13 +13,13 @@ export { collate, collateCsm, type Padded } from './library/collate.js';
 export { each, runPipeline, sinks, source, sources, stage, stages } from './library/components.js';
 export type { Settings, Share } from './library/settings.js';
 export type { ClipStream, SinkStream, StageStream } from './library/streams.js';
-export { openTacotron2, type Tacotron2Clips, type Tacotron2Dataset } from './library/tacotron2.js';
 export {
   collateTacotron2,
   type Tacotron2Batch,
   type Tacotron2Collation,
   type Tacotron2Item,
-} from './library/tacotron2-batch.js';
+} from './library/tacotron2/batch.js';
+export { openTacotron2, type Tacotron2Clips, type Tacotron2Dataset } from './library/tacotron2/dataset.js';
 export type { DroppedRow } from './runtime/iterate.js';
-export { Metrics } from './runtime/metrics.js';
+export { Metrics } from './runtime/metrics/metrics.js';
 export type { Summary } from './runtime/run.js';

@@ -1,7 +1,7 @@
 // The audio stages by themselves, on one core.
 import { decodeAudio } from '../../src/audio/decode.js';
-import { logMel } from '../../src/audio/mel.js';
 import { type ResampleMethod, resample } from '../../src/audio/resample.js';
+import { logMel } from '../../src/audio/spectra/mel.js';
 import type { Audio } from '../../src/core/clip.js';
 import { free } from '../../src/core/free.js';
 import type { Job } from '../bench.js';

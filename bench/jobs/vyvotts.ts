@@ -1,6 +1,6 @@
 // What `tokenize` and `sequence` add to Mimi's time. That is less than runs differ by, so each side runs in turn a few
 // times, and the time that the stages themselves report stands beside the whole command's.
-import { isJournalPath, type Journal } from '../../src/runtime/records.js';
+import { isJournalPath, type Journal } from '../../src/runtime/output/records.js';
 import { filesIn } from '../../test/support/output.js';
 import type { Job, Run } from '../bench.js';
 import { sizeOf, table } from '../table.js';

@@ -1,12 +1,12 @@
 import type { Audio } from '../core/clip.js';
 import { Rejection } from '../core/errors.js';
-import { hasText, undecodable } from './bytes.js';
-import { decodeFlac } from './flac.js';
-import { findMp3, scanMp3 } from './mp3-frames.js';
-import { decodeOgg } from './ogg.js';
+import { hasText, undecodable } from './codecs/bytes.js';
+import { decodeFlac } from './codecs/flac.js';
+import { findMp3, scanMp3 } from './codecs/mp3-frames.js';
+import { decodeOgg } from './codecs/ogg.js';
+import { skipId3v2 } from './codecs/tags.js';
+import { decodeWav } from './codecs/wav.js';
 import { isSegmentFile } from './segment.js';
-import { skipId3v2 } from './tags.js';
-import { decodeWav } from './wav.js';
 
 const CONVERT = 'is not supported; convert it first, as with `ffmpeg -i FILE out.flac`';
 const FAILED_DOWNLOAD = 'not audio; a download may have failed';
@@ -47,8 +47,8 @@ export async function decodeAudio(encoded: Uint8Array, channel?: number): Promis
   if (/^(RIFF|RIFX|RF64|BW64).{4}WAVE/s.test(opening)) return decodeWav(bytes, channel);
   if (hasText(bytes, 0, 'fLaC')) return decodeFlac(bytes, channel);
   if (hasText(bytes, 0, 'OggS')) return decodeOgg(bytes, channel);
-  if (hasText(bytes, 4, 'ftyp')) return (await import('./ffmpeg.js')).decodeMp4(bytes, channel);
-  if (hasText(bytes, 0, '\x1aE\xdf\xa3')) return (await import('./ffmpeg.js')).decodeWebm(bytes, channel);
+  if (hasText(bytes, 4, 'ftyp')) return (await import('./codecs/ffmpeg.js')).decodeMp4(bytes, channel);
+  if (hasText(bytes, 0, '\x1aE\xdf\xa3')) return (await import('./codecs/ffmpeg.js')).decodeWebm(bytes, channel);
   const other = OTHER_CONTENT.find(([pattern]) => pattern.test(opening));
   if (other) throw undecodable(other[1]);
 
@@ -57,5 +57,5 @@ export async function decodeAudio(encoded: Uint8Array, channel?: number): Promis
     throw undecodable(`not mp3, FLAC, WAV or Ogg: it starts with the bytes ${bytes.toString('hex', 0, 8)}`);
   }
   const stream = scanMp3(file, tagsEnd, start);
-  return (await import('./mp3.js')).decodeMp3(file, stream, channel);
+  return (await import('./codecs/mp3.js')).decodeMp3(file, stream, channel);
 }

@@ -1,6 +1,6 @@
 // Polyphase sinc resampling.
 import type { Audio } from '../core/clip.js';
-import { checkLimits } from './mono.js';
+import { checkLimits } from './codecs/mono.js';
 import { FILTERS, type Filter } from './resample-filters.js';
 
 export type ResampleMethod = keyof typeof FILTERS;

@@ -2,10 +2,10 @@ import { counted, formatBytes } from '../core/format.js';
 import type { Column } from '../core/sink.js';
 import type { Shard } from '../core/source.js';
 import { loadPipeline } from '../pipeline/load.js';
-import { typeColumns } from '../runtime/columns.js';
+import { typeColumns } from '../runtime/output/columns.js';
+import { listSome } from '../runtime/output/resume.js';
 import { type Configured, located } from '../runtime/plan.js';
-import { listSome } from '../runtime/resume.js';
-import { plainContext, print } from './output.js';
+import { plainContext, print } from './common/output.js';
 
 export interface CheckFlags {
   set?: string[];

@@ -2,14 +2,14 @@ import { readFile } from 'node:fs/promises';
 import type { Vector } from 'apache-arrow';
 import { glob } from 'tinyglobby';
 import { readArrow } from '../formats/arrow.js';
-import { ModelUnavailable } from '../io/models.js';
+import { ModelUnavailable } from '../io/models/fetch.js';
 import { log } from '../io/terminal.js';
 import { parsePipeline } from '../pipeline/load.js';
 import type { Summary } from '../runtime/run.js';
-import { EXIT } from './exit.js';
-import { print } from './output.js';
+import { EXIT } from './common/exit.js';
+import { print } from './common/output.js';
+import { serveSample } from './common/sample-server.js';
 import { reportSummary, runInTerminal } from './run.js';
-import { serveSample } from './sample-server.js';
 
 const SAMPLES = { webdataset: 'speech.tar', parquet: 'speech.parquet' };
 const COLUMNS = { mimi: 'codes', mel: 'mel' };

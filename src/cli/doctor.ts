@@ -1,6 +1,6 @@
 import { examine } from '../doctor/examine.js';
-import { EXIT } from './exit.js';
-import { plainContext, print, printJson } from './output.js';
+import { EXIT } from './common/exit.js';
+import { plainContext, print, printJson } from './common/output.js';
 
 export async function doctor(flags: { json?: boolean }): Promise<void> {
   const { findings, auto } = await examine(plainContext);

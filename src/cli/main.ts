@@ -1,9 +1,9 @@
 #!/usr/bin/env node
 import { readFileSync } from 'node:fs';
 import { Command, CommanderError, InvalidArgumentError } from 'commander';
-import { positiveInteger, repeatable } from './arguments.js';
 import type { CheckFlags } from './check.js';
-import { EXIT } from './exit.js';
+import { positiveInteger, repeatable } from './common/arguments.js';
+import { EXIT } from './common/exit.js';
 import type { ReportFlags } from './report.js';
 import type { RunFlags } from './run.js';
 import { declareSubmit } from './submit-command.js';
@@ -98,5 +98,5 @@ try {
   await program.parseAsync();
 } catch (error) {
   if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? EXIT.done : EXIT.usage;
-  else process.exitCode = (await import('./output.js')).reportError(error);
+  else process.exitCode = (await import('./common/output.js')).reportError(error);
 }

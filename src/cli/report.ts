@@ -5,8 +5,8 @@ import { log } from '../io/terminal.js';
 import { gather } from '../report/gather.js';
 import { renderPage } from '../report/page.js';
 import { renderText } from '../report/text.js';
-import { formatCounts, print, printJson } from './output.js';
-import { storeAt } from './store.js';
+import { formatCounts, print, printJson } from './common/output.js';
+import { storeAt } from './common/store.js';
 
 export interface ReportFlags {
   html?: string;

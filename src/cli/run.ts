@@ -3,15 +3,15 @@ import { messageOf, UsageError } from '../core/errors.js';
 import { formatSeconds } from '../core/format.js';
 import { log } from '../io/terminal.js';
 import { loadPipeline } from '../pipeline/load.js';
-import { PARTIAL_SPLIT } from '../runtime/card.js';
+import { PARTIAL_SPLIT } from '../runtime/output/card.js';
 import type { Plan } from '../runtime/plan.js';
 import { type RunOptions, runPlan, type Summary } from '../runtime/run.js';
 import { parseTask } from '../runtime/task.js';
-import { Display } from './display.js';
-import { EXIT } from './exit.js';
-import { describeBottleneck, formatSpeed } from './frame.js';
-import { formatCounts, printJson, reportError } from './output.js';
-import { type MetricsFlags, withMetrics } from './watch.js';
+import { Display } from './common/display.js';
+import { EXIT } from './common/exit.js';
+import { describeBottleneck, formatSpeed } from './common/frame.js';
+import { formatCounts, printJson, reportError } from './common/output.js';
+import { type MetricsFlags, withMetrics } from './common/watch.js';
 
 /** Seconds. */
 const TOO_SHORT_TO_TUNE = 3;

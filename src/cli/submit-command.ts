@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { positiveInteger, repeatable } from './arguments.js';
+import { positiveInteger, repeatable } from './common/arguments.js';
 
 export interface SubmitFlags {
   set?: string[];

@@ -1,16 +1,16 @@
 import { basename, extname, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { UsageError } from '../core/errors.js';
-import { hubToken } from '../io/hub-settings.js';
+import { hubToken } from '../io/hub/settings.js';
 import { log } from '../io/terminal.js';
-import { parseDeviceRequest } from '../models/devices.js';
+import { parseDeviceRequest } from '../models/devices/devices.js';
 import { parsePipeline, readPipeline } from '../pipeline/load.js';
 import { located } from '../runtime/plan.js';
 import { awaitJob, ownCluster } from '../submit/await-job.js';
 import { hideSecrets, type Job, type Submission } from '../submit/job.js';
 import { kubernetesSubmission } from '../submit/kubernetes.js';
 import { slurmSubmission } from '../submit/slurm.js';
-import { plainContext, print } from './output.js';
+import { plainContext, print } from './common/output.js';
 import type { SubmitFlags } from './submit-command.js';
 
 const CPUS_PER_GPU = 8;

@@ -1,9 +1,9 @@
 import { counted, formatCount } from '../core/format.js';
-import { verifyOutput } from '../runtime/verify.js';
-import { FORMATS } from '../sinks/formats.js';
-import { EXIT } from './exit.js';
-import { formatCounts, print, printJson } from './output.js';
-import { storeAt } from './store.js';
+import { verifyOutput } from '../runtime/output/verify.js';
+import { FORMATS } from '../sinks/table/formats.js';
+import { EXIT } from './common/exit.js';
+import { formatCounts, print, printJson } from './common/output.js';
+import { storeAt } from './common/store.js';
 
 export async function verify(output: string, flags: { json?: boolean }): Promise<void> {
   const result = await verifyOutput(storeAt(output), FORMATS);

@@ -3,8 +3,8 @@ import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { globSync } from 'tinyglobby';
 import { shellLine, shellWord } from '../io/shell.js';
-import { probe } from '../models/devices.js';
-import { gpuFiles, NVIDIA_FILE } from '../models/gpu-files.js';
+import { probe } from '../models/devices/devices.js';
+import { gpuFiles, NVIDIA_FILE } from '../models/devices/gpu-files.js';
 import { type Finding, fails, outputOf, works } from './finding.js';
 import { isLoadable, locate, unresolved } from './libraries.js';
 

@@ -1,7 +1,7 @@
 import type { Context } from '../core/context.js';
 import { codeOf, messageOf } from '../core/errors.js';
-import { probe, resolveDevices } from '../models/devices.js';
-import { resources } from '../runtime/resources.js';
+import { probe, resolveDevices } from '../models/devices/devices.js';
+import { resources } from '../runtime/workers/resources.js';
 import { checkCuda } from './cuda.js';
 import { type Finding, fails, outputOf, works } from './finding.js';
 import { checkHub } from './hub.js';

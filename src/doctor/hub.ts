@@ -1,7 +1,7 @@
 import type { Context } from '../core/context.js';
 import { messageOf } from '../core/errors.js';
-import { bytesOf, type Call, Refused, send } from '../io/http.js';
-import { hubEndpoint, hubOffline, hubToken } from '../io/hub-settings.js';
+import { bytesOf, type Call, Refused, send } from '../io/http/send.js';
+import { hubEndpoint, hubOffline, hubToken } from '../io/hub/settings.js';
 import { type Finding, fails, works } from './finding.js';
 
 const LOGIN = 'set HF_TOKEN or run `hf auth login`';

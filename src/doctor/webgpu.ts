@@ -1,6 +1,6 @@
 import { accessSync, constants } from 'node:fs';
-import { probe } from '../models/devices.js';
-import { gpuFiles, NVIDIA_FILE } from '../models/gpu-files.js';
+import { probe } from '../models/devices/devices.js';
+import { gpuFiles, NVIDIA_FILE } from '../models/devices/gpu-files.js';
 import { type Finding, fails, works } from './finding.js';
 import { isLoadable } from './libraries.js';
 

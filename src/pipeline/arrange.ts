@@ -1,6 +1,6 @@
 import { type Layout, SOURCE_LAYOUT } from '../core/layout.js';
 import type { StageSpec } from '../core/stage.js';
-import { planColumns } from '../runtime/columns.js';
+import { planColumns } from '../runtime/output/columns.js';
 import type { Configured, Plan } from '../runtime/plan.js';
 
 type Stage = Configured<StageSpec>;

@@ -5,8 +5,8 @@ import { jsonLines } from '../core/json.js';
 import { seeded, shuffled } from '../core/random.js';
 import { FILTER_REASONS, outcomeOf, REJECT_REASONS, type Reason } from '../core/reasons.js';
 import type { Store } from '../core/store.js';
-import { CARD_PATH, isPublished } from '../runtime/card.js';
-import { readPublished } from '../runtime/clip-index.js';
+import { CARD_PATH, isPublished } from '../runtime/output/card.js';
+import { readPublished } from '../runtime/output/clip-index.js';
 import {
   countsOf,
   existingOutput,
@@ -15,7 +15,7 @@ import {
   readText,
   recordsByInput,
   type StoredFile,
-} from '../runtime/records.js';
+} from '../runtime/output/records.js';
 import { Profile, type RowSummary } from './profile.js';
 import { scanFile } from './scan.js';
 

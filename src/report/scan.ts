@@ -2,7 +2,7 @@
 import { type Data, DataType, type RecordBatch, Vector } from 'apache-arrow';
 import { jsonLines } from '../core/json.js';
 import { readArrow } from '../formats/arrow.js';
-import type { ClipLine } from '../runtime/clip-index.js';
+import type { ClipLine } from '../runtime/output/clip-index.js';
 import { type Profile, type SampleRow, shortened } from './profile.js';
 
 const LONGEST_CELL = 300;

@@ -2,14 +2,14 @@ import type { Clip } from '../core/clip.js';
 import { RunError } from '../core/errors.js';
 import { outcomeOf } from '../core/reasons.js';
 import type { Facts } from '../core/stage.js';
+import { Progress } from './metrics/progress.js';
+import { listSome } from './output/resume.js';
 import type { Flow } from './plan.js';
 import { prepareStages } from './prepare.js';
 import { processRows } from './process.js';
-import { Progress } from './progress.js';
-import { listSome } from './resume.js';
 import type { StageDrop } from './row.js';
-import { planSegments } from './segments.js';
 import { Session, type SessionOptions } from './session.js';
+import { planSegments } from './workers/segments.js';
 
 export interface DroppedRow extends StageDrop {
   shard: string;

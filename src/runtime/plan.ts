@@ -3,7 +3,7 @@ import type { Layout } from '../core/layout.js';
 import type { SinkOptions, SinkSpec } from '../core/sink.js';
 import type { SourceSpec } from '../core/source.js';
 import type { Facts, StageSpec } from '../core/stage.js';
-import type { ColumnPlan } from './columns.js';
+import type { ColumnPlan } from './output/columns.js';
 
 export interface Configured<Spec, Options = unknown> {
   spec: Spec;

@@ -1,14 +1,14 @@
 import type { Source } from '../core/source.js';
-import { Line } from './line.js';
-import type { Metrics } from './metrics.js';
-import { Parcels } from './parcel.js';
+import { Line } from './metrics/line.js';
+import type { Metrics } from './metrics/metrics.js';
+import { type Consumer, segmentStation, sinkStation, sourceStation } from './metrics/remedies.js';
+import type { Station } from './metrics/station.js';
 import { type Reading, readShards } from './read.js';
-import { type Consumer, segmentStation, sinkStation, sourceStation } from './remedies.js';
 import type { Item, Row } from './row.js';
-import { runSegment } from './run-segment.js';
-import type { Segment } from './segments.js';
-import type { Station } from './station.js';
-import type { Onward } from './worker.js';
+import { Parcels } from './workers/parcel.js';
+import { runSegment } from './workers/run-segment.js';
+import type { Segment } from './workers/segments.js';
+import type { Onward } from './workers/worker.js';
 
 export interface Processing extends Omit<Reading, 'onRow'> {
   consumer: Consumer;

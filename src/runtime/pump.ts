@@ -1,15 +1,15 @@
 import { pipeline } from 'node:stream/promises';
 import { type Source, USUAL_READERS } from '../core/source.js';
-import type { Ledger } from './ledger.js';
-import { Part, PartCutter } from './parts.js';
+import type { Progress } from './metrics/progress.js';
+import type { Ledger } from './output/ledger.js';
+import { Part, PartCutter } from './output/parts.js';
+import type { Shelver } from './output/shelf.js';
+import { writeParts } from './output/write.js';
 import type { Plan } from './plan.js';
 import { countOutcome, processRows } from './process.js';
-import type { Progress } from './progress.js';
 import type { Item } from './row.js';
-import type { Segment } from './segments.js';
 import type { Session } from './session.js';
-import type { Shelver } from './shelf.js';
-import { writeParts } from './write.js';
+import type { Segment } from './workers/segments.js';
 
 /** A store that limits its files gets fewer and larger ones. */
 const PART_MEGABYTES = { free: 16, withQuota: 128 };

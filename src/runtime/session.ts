@@ -1,8 +1,8 @@
 import { setMaxListeners } from 'node:events';
 import type { Context, Device } from '../core/context.js';
 import type { Source } from '../core/source.js';
-import { resolveDevices } from '../models/devices.js';
-import { Metrics } from './metrics.js';
+import { resolveDevices } from '../models/devices/devices.js';
+import { Metrics } from './metrics/metrics.js';
 import { type Flow, located } from './plan.js';
 
 export interface SessionOptions {

@@ -1,7 +1,7 @@
 import { defineSink } from '../core/sink.js';
-import { folderStore } from '../io/folder-store.js';
-import { FORMATS } from './formats.js';
-import { folderOptions } from './options.js';
+import { folderStore } from '../io/stores/folder.js';
+import { FORMATS } from './table/formats.js';
+import { folderOptions } from './table/options.js';
 
 export default defineSink({
   name: 'arrow',

@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { defineSink } from '../core/sink.js';
-import { repoOf } from '../io/hub-store.js';
+import { repoOf } from '../io/stores/hub.js';
 import arrow from './arrow.js';
 import hub from './hub.js';
-import { tableOptions } from './options.js';
+import { tableOptions } from './table/options.js';
 
 export default defineSink({
   name: 'dataset',

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { OptionError } from '../core/errors.js';
 import { needColumn } from '../core/layout.js';
-import { defineClipSink, perClipOptions } from './per-clip.js';
+import { defineClipSink, perClipOptions } from './per-clip/define.js';
 
 const options = z.strictObject({
   ...perClipOptions,
@@ -27,5 +27,5 @@ export default defineClipSink({
     if (rank !== 1 || !dtype.startsWith('int')) throw new OptionError('needs one list of codes, as `emova` gives');
     return ['codes'];
   },
-  format: async (options) => (await import('./emova-format.js')).emovaFormat(options),
+  format: async (options) => (await import('./per-clip/emova-format.js')).emovaFormat(options),
 });

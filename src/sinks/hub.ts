@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { defineSink } from '../core/sink.js';
-import { hubStore, repoId } from '../io/hub-store.js';
-import { FORMATS } from './formats.js';
-import { tableOptions } from './options.js';
+import { hubStore, repoId } from '../io/stores/hub.js';
+import { FORMATS } from './table/formats.js';
+import { tableOptions } from './table/options.js';
 
 export default defineSink({
   name: 'hub',

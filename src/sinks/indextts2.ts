@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { OptionError } from '../core/errors.js';
 import { needColumn } from '../core/layout.js';
-import { defineClipSink, perClipOptions } from './per-clip.js';
+import { defineClipSink, perClipOptions } from './per-clip/define.js';
 
 const pairs = z.strictObject({
   perTarget: z.int().min(1).max(100).default(2).describe('How many other clips of its speaker prompt each clip'),
@@ -36,5 +36,5 @@ export default defineClipSink({
     if (layout.columns.codes!.rank !== 1) throw new OptionError('needs one list of codes, as `semanticCodes` gives');
     return ['text_ids', 'codes', 'condition', 'emo_vec', { language: 'string' as const }];
   },
-  format: async (options) => (await import('./indextts2-format.js')).indexTts2Format(options),
+  format: async (options) => (await import('./per-clip/indextts2-format.js')).indexTts2Format(options),
 });

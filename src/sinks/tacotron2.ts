@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { PLACE_FIELDS } from '../core/clip.js';
 import { OptionError } from '../core/errors.js';
 import { needColumn } from '../core/layout.js';
-import { defineClipSink, perClipOptions } from './per-clip.js';
+import { defineClipSink, perClipOptions } from './per-clip/define.js';
 
 const options = z.strictObject({
   ...perClipOptions,
@@ -39,5 +39,5 @@ export default defineClipSink({
       ? ['mel', 'symbols', 'audio', ...PLACE_FIELDS.map((name) => ({ [name]: 'int' as const }))]
       : ['mel', 'symbols'];
   },
-  format: async (options, layout) => (await import('./tacotron2-format.js')).tacotron2Format(options, layout),
+  format: async (options, layout) => (await import('./per-clip/tacotron2-format.js')).tacotron2Format(options, layout),
 });

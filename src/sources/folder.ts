@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { defineSource } from '../core/source.js';
-import { fieldsOption } from './fields.js';
-import { treeOptions } from './folder-options.js';
+import { fieldsOption } from './common/fields.js';
+import { treeOptions } from './tree/options.js';
 
 const options = z.strictObject({
   ...treeOptions,
@@ -26,5 +26,5 @@ export default defineSource({
   description: 'Reads audio files that each have a `.txt` or `.json` of the same name, flat or in a folder per speaker',
   options,
   settings: ({ fields }) => ({ fields }),
-  open: async (options, meta, context) => (await import('./folder-samples.js')).openFolder(options, meta, context),
+  open: async (options, meta, context) => (await import('./tree/folder-samples.js')).openFolder(options, meta, context),
 });

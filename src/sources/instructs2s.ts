@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { defineSource } from '../core/source.js';
-import { treeOptions } from './folder-options.js';
+import { treeOptions } from './tree/options.js';
 
 const options = z.strictObject({
   ...treeOptions,
@@ -19,5 +19,6 @@ export default defineSource({
     '`NAME/NAME-TURN-user.wav` and `-assistant.wav`',
   options,
   settings: () => ({}),
-  open: async (options, _meta, context) => (await import('./instructs2s-samples.js')).openInstruct(options, context),
+  open: async (options, _meta, context) =>
+    (await import('./tree/instructs2s-samples.js')).openInstruct(options, context),
 });

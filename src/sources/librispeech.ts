@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { defineSource } from '../core/source.js';
-import { treeOptions } from './folder-options.js';
+import { treeOptions } from './tree/options.js';
 
 const options = z.strictObject({
   ...treeOptions,
@@ -21,5 +21,6 @@ export default defineSource({
   description: 'Reads LibriSpeech: `SUBSET/SPEAKER/CHAPTER/*.flac`, with a `.trans.txt` in each chapter',
   options,
   settings: ({ fields }) => ({ fields }),
-  open: async (options, _meta, context) => (await import('./librispeech-samples.js')).openLibriSpeech(options, context),
+  open: async (options, _meta, context) =>
+    (await import('./tree/librispeech-samples.js')).openLibriSpeech(options, context),
 });

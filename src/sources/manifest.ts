@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { asJson } from '../core/json.js';
 import { defineSource } from '../core/source.js';
-import { inputOptions } from '../io/inputs.js';
-import { fieldsOption } from './fields.js';
-import { channelOption } from './segment-options.js';
+import { inputOptions } from '../io/inputs/inputs.js';
+import { fieldsOption } from './common/fields.js';
+import { channelOption } from './recordings/options.js';
 
 const name = z.string().min(1);
 

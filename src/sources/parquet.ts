@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { defineSource } from '../core/source.js';
-import { inputOptions, listInputs } from '../io/inputs.js';
-import { fieldsOption } from './fields.js';
-import { ParquetReaders } from './parquet-readers.js';
-import { fetchedWhole, type Parse, readersFor } from './small-shards.js';
+import { inputOptions, listInputs } from '../io/inputs/inputs.js';
+import { fieldsOption } from './common/fields.js';
+import { fetchedWhole, type Parse, readersFor } from './common/small-shards.js';
+import { ParquetReaders } from './parquet/readers.js';
 
 /** Each is a thread that holds a row group. */
 const PARSERS = 2;

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { defineSource, USUAL_READERS } from '../core/source.js';
-import { inputOptions, listInputs } from '../io/inputs.js';
-import { fieldsOption } from './fields.js';
-import { readersFor } from './small-shards.js';
+import { inputOptions, listInputs } from '../io/inputs/inputs.js';
+import { fieldsOption } from './common/fields.js';
+import { readersFor } from './common/small-shards.js';
 
 export default defineSource({
   name: 'webdataset',
@@ -10,7 +10,7 @@ export default defineSource({
   options: z.strictObject({ ...inputOptions, fields: fieldsOption }),
   settings: ({ fields }) => ({ fields }),
   async open(options, meta, context) {
-    const [files, { tarEntries }] = await Promise.all([listInputs(options, context), import('./tar-entries.js')]);
+    const [files, { tarEntries }] = await Promise.all([listInputs(options, context), import('./tar/entries.js')]);
     return {
       shards: files.map(({ name, size, version }) => ({ name, size, version })),
       readers: readersFor(files, USUAL_READERS),

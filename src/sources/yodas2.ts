@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { defineSource } from '../core/source.js';
-import { inputOptions, listInputs } from '../io/inputs.js';
-import { channelOption } from './segment-options.js';
+import { inputOptions, listInputs } from '../io/inputs/inputs.js';
+import { channelOption } from './recordings/options.js';
 
 export default defineSource({
   name: 'yodas2',
@@ -12,8 +12,8 @@ export default defineSource({
   async open(options, _meta, context) {
     const [files, { Recordings }, { yodasEntries }] = await Promise.all([
       listInputs(options, context),
-      import('./recordings.js'),
-      import('./yodas2-entries.js'),
+      import('./recordings/recordings.js'),
+      import('./recordings/yodas2-entries.js'),
     ]);
     const recordings = new Recordings(options.channel, context);
     return {

@@ -36,7 +36,7 @@ export default defineStage<z.infer<typeof options>, string>({
   },
 
   async prepare({ model, weights, collapse }, context) {
-    const { fetchModel } = await import('../io/models.js');
+    const { fetchModel } = await import('../io/models/fetch.js');
     const { paths, checksum, provenance } = await fetchModel(model, [weights], context);
     return {
       assets: paths[weights]!,
@@ -46,7 +46,7 @@ export default defineStage<z.infer<typeof options>, string>({
   },
 
   async open({ collapse }, path, device) {
-    const { host } = await import('../models/host.js');
+    const { host } = await import('../models/hosting/host.js');
     const module = new URL('../models/emova/hosted.js', import.meta.url);
     return encoding(
       await host<EmovaSetup, Float32Array[], Int16Array[]>(module, { path, device }),

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { addColumns } from '../core/layout.js';
 import { defineStage } from '../core/stage.js';
-import { transcriptOf } from '../text/template.js';
+import { transcriptOf } from '../text/tokenizers/template.js';
 
 const options = z.strictObject({
   tokenizer: z
@@ -37,15 +37,15 @@ export default defineStage<z.infer<typeof options>, { path: string }, z.input<ty
     }),
 
   async prepare({ tokenizer, language, languageField }, context) {
-    const { fetchModelFile } = await import('../io/model-file.js');
-    const { loadSentencePiece } = await import('../text/sentencepiece.js');
+    const { fetchModelFile } = await import('../io/models/fetch-file.js');
+    const { loadSentencePiece } = await import('../text/tokenizers/sentencepiece.js');
     const { path, checksum, provenance } = await fetchModelFile(tokenizer, 'bpe.model', context);
     const { vocabulary } = await loadSentencePiece(path);
     return { assets: { path }, settings: { checksum, language, languageField }, provenance, facts: { vocabulary } };
   },
 
   async open({ language, languageField }, { path }) {
-    const { loadSentencePiece } = await import('../text/sentencepiece.js');
+    const { loadSentencePiece } = await import('../text/tokenizers/sentencepiece.js');
     const { cleanText, detectLanguage, languageOf, prepareText } = await import('../text/index-tts/prepare.js');
     const { encode, unknown } = await loadSentencePiece(path);
     return {

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { logMel, slaneyFilterbank } from '../audio/mel.js';
+import { logMel, slaneyFilterbank } from '../audio/spectra/mel.js';
 import { OptionError } from '../core/errors.js';
 import { addColumns, needAudio } from '../core/layout.js';
 import { defineStage } from '../core/stage.js';

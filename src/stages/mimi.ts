@@ -51,7 +51,7 @@ export default defineStage<z.infer<typeof options>, Assets>({
   },
 
   async prepare({ model, codebooks, window: chosen }, context) {
-    const { fetchModel } = await import('../io/models.js');
+    const { fetchModel } = await import('../io/models/fetch.js');
     const { paths, checksum, provenance } = await fetchModel(model, [CONFIG, WEIGHTS], context);
     const config = await readMimiConfig(paths[CONFIG]!);
     if (codebooks > config.num_quantizers) {
@@ -67,7 +67,7 @@ export default defineStage<z.infer<typeof options>, Assets>({
   },
 
   async open({ codebooks }, assets, device) {
-    const { hostCodec } = await import('../models/hosted-codec.js');
+    const { hostCodec } = await import('../models/hosting/hosted-codec.js');
     return hostCodec<MimiSetup>(
       new URL('../models/mimi/hosted.js', import.meta.url),
       {

@@ -37,14 +37,14 @@ export default defineStage<z.infer<typeof options>, { path: string }, z.input<ty
   },
 
   async prepare({ model, file, rate, inputs, outputs }, context) {
-    const { fetchModelFile } = await import('../io/model-file.js');
+    const { fetchModelFile } = await import('../io/models/fetch-file.js');
     const { externalFiles } = await import('../models/custom/files.js');
     const { path, checksum, provenance } = await fetchModelFile(model, file, context, externalFiles);
     return { assets: { path }, settings: { checksum, rate, inputs, outputs }, provenance };
   },
 
   async open(declared, { path }, device) {
-    const { host } = await import('../models/host.js');
+    const { host } = await import('../models/hosting/host.js');
     const module = new URL('../models/custom/hosted.js', import.meta.url);
     const encode = await host<CustomSetup, Float32Array[], Encoded[]>(module, { declared, path, device });
     return encoding(encode, (clip, result) => {

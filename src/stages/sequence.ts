@@ -4,8 +4,8 @@ import { OptionError } from '../core/errors.js';
 import { addColumns, needColumn } from '../core/layout.js';
 import { toRows } from '../core/rows.js';
 import { defineStage, type Facts } from '../core/stage.js';
-import { interleaver, REPEATS } from '../text/interleave.js';
-import { findOverlap, TOKEN_LAYOUTS, type TokenLayout, tokenLayout } from '../text/token-layouts.js';
+import { interleaver, REPEATS } from '../text/sequence/interleave.js';
+import { findOverlap, TOKEN_LAYOUTS, type TokenLayout, tokenLayout } from '../text/sequence/token-layouts.js';
 
 /** The label that PyTorch's cross-entropy leaves out. */
 const IGNORED = -100;

@@ -39,7 +39,7 @@ export default defineStage<z.infer<typeof options>, Omit<SnacSetup, 'device'>>({
   },
 
   async prepare({ model, weights }, context) {
-    const { fetchModel } = await import('../io/models.js');
+    const { fetchModel } = await import('../io/models/fetch.js');
     const file = weights ?? WEIGHTS.find((name) => existsSync(join(model, name))) ?? WEIGHTS[0]!;
     const { paths, checksum, provenance } = await fetchModel(model, [CONFIG, file], context);
     const config = await readSnacConfig(paths[CONFIG]!);
@@ -52,7 +52,7 @@ export default defineStage<z.infer<typeof options>, Omit<SnacSetup, 'device'>>({
   },
 
   async open(_, assets, device) {
-    const { hostCodec } = await import('../models/hosted-codec.js');
+    const { hostCodec } = await import('../models/hosting/hosted-codec.js');
     const module = new URL('../models/snac/hosted.js', import.meta.url);
     const rates = ratesOf(assets.config);
     const width = rates.reduce((sum, rate) => sum + rate);

@@ -4,7 +4,7 @@ import type { Matrix } from '../core/clip.js';
 import { OptionError, Rejection, RunError } from '../core/errors.js';
 import { addColumns, needAudio } from '../core/layout.js';
 import { defineStage } from '../core/stage.js';
-import type { SpeakerSetup } from '../models/speaker.js';
+import type { SpeakerSetup } from '../models/speaker/hosted.js';
 
 const MODEL = 'Wespeaker/wespeaker-voxceleb-campplus-LM';
 const FILE = 'voxceleb_CAM++_LM.onnx';
@@ -48,21 +48,24 @@ export default defineStage<Options, string>({
   },
 
   async prepare(options, context) {
-    const { fetchModelFile } = await import('../io/model-file.js');
+    const { fetchModelFile } = await import('../io/models/fetch-file.js');
     const { path, checksum, provenance } = await fetchModelFile(options.model, await fileIn(options), context);
     return { assets: path, settings: { checksum, frontEnd: options.frontEnd }, provenance };
   },
 
   async open({ frontEnd }, path, device) {
     const [{ host }, { FRONT_ENDS }] = await Promise.all([
-      import('../models/host.js'),
-      import('../audio/speaker-features.js'),
+      import('../models/hosting/host.js'),
+      import('../audio/spectra/speaker-features.js'),
     ]);
     const featuresOf = FRONT_ENDS[frontEnd]();
-    const embed = await host<SpeakerSetup, Matrix, Float32Array>(new URL('../models/speaker.js', import.meta.url), {
-      path,
-      device,
-    });
+    const embed = await host<SpeakerSetup, Matrix, Float32Array>(
+      new URL('../models/speaker/hosted.js', import.meta.url),
+      {
+        path,
+        device,
+      },
+    );
     let width: number | undefined;
     return {
       async each(clip) {

@@ -6,8 +6,8 @@ import { modelFile } from '../core/options.js';
 import type { Drop } from '../core/reasons.js';
 import { defineStage } from '../core/stage.js';
 import { strip } from '../text/spaces.js';
-import { compileTemplate, namesIn, transcriptOf, withinLimit } from '../text/template.js';
-import { loadTokenizer, type Tokenizer } from '../text/tokenizer.js';
+import { compileTemplate, namesIn, transcriptOf, withinLimit } from '../text/tokenizers/template.js';
+import { loadTokenizer, type Tokenizer } from '../text/tokenizers/tokenizer.js';
 
 const marker = (place: string) =>
   z
@@ -69,7 +69,7 @@ export default defineStage<Options, Assets, z.input<typeof options>>({
   plan: (_, input) => addColumns(input, { text_ids: { dtype: 'int32', rank: 1 } }),
 
   async prepare(chosen, context) {
-    const { fetchModelFile } = await import('../io/model-file.js');
+    const { fetchModelFile } = await import('../io/models/fetch-file.js');
     const { path, checksum, provenance } = await fetchModelFile(chosen.tokenizer, chosen.file, context);
     const tokenizer = await loadTokenizer(path);
     const [before, after] = [markerIds(tokenizer, chosen, 'bos'), markerIds(tokenizer, chosen, 'eos')];

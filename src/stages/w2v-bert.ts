@@ -44,7 +44,7 @@ export default defineStage<z.infer<typeof options>, W2vBertSetup>({
   },
 
   async prepare({ model, layer, stats, statsFile }, context) {
-    const { fetchModel } = await import('../io/models.js');
+    const { fetchModel } = await import('../io/models/fetch.js');
     const statistics = await fetchModel(stats, [statsFile], context);
     const { paths, checksum, provenance } = await fetchModel(model, [CONFIG, WEIGHTS], context);
     const config = await readW2vBertConfig(paths[CONFIG]!);

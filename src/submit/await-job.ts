@@ -3,7 +3,7 @@ import { isIPv6 } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, RunError, UsageError } from '../core/errors.js';
-import { scaled } from '../io/retry.js';
+import { scaled } from '../io/http/retry.js';
 import { ACCOUNT_FOLDER } from './manifests.js';
 
 const POLL_SECONDS = 15;

@@ -3,7 +3,7 @@ import { posix } from 'node:path';
 import { parse, stringify } from 'yaml';
 import { messageOf, RunError, UsageError } from '../core/errors.js';
 import { isMap } from '../core/json.js';
-import { hubToken } from '../io/hub-settings.js';
+import { hubToken } from '../io/hub/settings.js';
 import { keepSecret } from '../io/redact.js';
 import { shellLine } from '../io/shell.js';
 import { hand, isUnprintable, type Job, type Submission } from './job.js';

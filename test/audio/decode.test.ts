@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import { describe, it } from 'node:test';
-import { allocate, type Memory, wasmCodec } from '../../src/audio/wasm.js';
+import { allocate, type Memory, wasmCodec } from '../../src/audio/codecs/wasm.js';
 import { SOURCE_LAYOUT } from '../../src/core/layout.js';
 import decode from '../../src/stages/decode.js';
 import { seeded } from '../support/random.js';

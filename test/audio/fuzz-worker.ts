@@ -2,8 +2,8 @@
 import assert from 'node:assert/strict';
 import { readdirSync } from 'node:fs';
 import { workerData } from 'node:worker_threads';
+import { readFrame } from '../../src/audio/codecs/flac-frame.js';
 import { decodeAudio } from '../../src/audio/decode.js';
-import { readFrame } from '../../src/audio/flac-frame.js';
 import { Rejection } from '../../src/core/errors.js';
 import { seeded } from '../support/random.js';
 import { FIXTURES, fixture, resealed } from './support.js';

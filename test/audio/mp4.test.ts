@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import fc from 'fast-check';
+import { indexFirst } from '../../src/audio/codecs/mp4.js';
 import { decodeAudio } from '../../src/audio/decode.js';
-import { indexFirst } from '../../src/audio/mp4.js';
 import { Rejection } from '../../src/core/errors.js';
 import { tempFolder } from '../support/files.js';
 import { assertRejected } from './support.js';

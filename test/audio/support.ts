@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
-import { pageChecksum } from '../../src/audio/ogg-pages.js';
+import { pageChecksum } from '../../src/audio/codecs/ogg-pages.js';
 import type { Audio, Clip } from '../../src/core/clip.js';
 import { Rejection } from '../../src/core/errors.js';
 import type { RejectReason } from '../../src/core/reasons.js';

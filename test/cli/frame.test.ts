@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { progressFrame, progressLine } from '../../src/cli/frame.js';
+import { progressFrame, progressLine } from '../../src/cli/common/frame.js';
 
 const snapshot = {
   counts: { read: 12_500, written: 12_490, filtered: 0, rejected: 10, audioSeconds: 90_000, reasons: {} },

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import fc from 'fast-check';
 import { RunError } from '../../src/core/errors.js';
-import { withSafetensors } from '../../src/formats/safetensors.js';
+import { withSafetensors } from '../../src/formats/checkpoints/safetensors.js';
 import { tempFolder } from '../support/files.js';
 
 const path = join(tempFolder(), 'model.safetensors');

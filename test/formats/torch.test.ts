@@ -4,8 +4,8 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import fc from 'fast-check';
 import { RunError } from '../../src/core/errors.js';
-import { withTorchArchive } from '../../src/formats/torch.js';
-import { readTorchPickle } from '../../src/formats/torch-pickle.js';
+import { withTorchArchive } from '../../src/formats/checkpoints/torch.js';
+import { readTorchPickle } from '../../src/formats/checkpoints/torch-pickle.js';
 import { repoPath, tempFolder } from '../support/files.js';
 
 const fixture = (name: string) => repoPath('test/fixtures/torch', name);

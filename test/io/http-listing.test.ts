@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { OptionError, RunError, ShardError } from '../../src/core/errors.js';
-import { inputOptions, listInputs } from '../../src/io/inputs.js';
+import { inputOptions, listInputs } from '../../src/io/inputs/inputs.js';
 import { redact } from '../../src/io/redact.js';
 import { testContext } from '../support/context.js';
 import { failure, fileServer, namesOf, noise, readAll, setEnv } from './support.js';

@@ -3,7 +3,7 @@ import { readdirSync } from 'node:fs';
 import { type TestContext, test } from 'node:test';
 import { RunError } from '../../src/core/errors.js';
 import { Conflict, type Store } from '../../src/core/store.js';
-import { hubStore, repoId } from '../../src/io/hub-store.js';
+import { hubStore, repoId } from '../../src/io/stores/hub.js';
 import { testContext } from '../support/context.js';
 import { type HubOptions, TOKENS } from '../support/hub-server.js';
 import { failure, hubServer, noise, setEnv } from './support.js';

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { readdirSync } from 'node:fs';
 import { test } from 'node:test';
-import { tryLock } from '../../src/io/lock.js';
+import { tryLock } from '../../src/io/stores/lock.js';
 import { tempFolder } from '../support/files.js';
 import { writeFiles } from '../support/output.js';
 

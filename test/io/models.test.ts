@@ -7,7 +7,7 @@ import { type TestContext, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { RunError } from '../../src/core/errors.js';
-import { fetchModel, ModelUnavailable } from '../../src/io/models.js';
+import { fetchModel, ModelUnavailable } from '../../src/io/models/fetch.js';
 import { testContext } from '../support/context.js';
 import { tempFolder } from '../support/files.js';
 import { sha256 } from '../support/hub-server-repo.js';
@@ -32,7 +32,7 @@ async function published(t: TestContext) {
 const CHILD = [
   '--input-type=module',
   '-e',
-  `import { fetchModel } from '${new URL('../../src/io/models.js', import.meta.url)}';
+  `import { fetchModel } from '${new URL('../../src/io/models/fetch.js', import.meta.url)}';
    const context = { signal: new AbortController().signal, log() {}, retried() {} };
    console.log((await fetchModel('me/codec', ${JSON.stringify(FILES)}, context)).checksum);`,
 ];

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { createServer, request } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { test } from 'node:test';
-import { listInputs } from '../../src/io/inputs.js';
+import { listInputs } from '../../src/io/inputs/inputs.js';
 import { testContext } from '../support/context.js';
 import { fileServer, hubServer, namesOf, noise, readAll, setEnv } from './support.js';
 

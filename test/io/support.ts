@@ -1,5 +1,5 @@
 import type { TestContext } from 'node:test';
-import { type InputFile, listInputs } from '../../src/io/inputs.js';
+import { type InputFile, listInputs } from '../../src/io/inputs/inputs.js';
 import { testContext } from '../support/context.js';
 import { type FileServerOptions, type Files, serveFiles } from '../support/file-server.js';
 import { type HubOptions, serveHub } from '../support/hub-server.js';

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { RunError, UsageError } from '../../src/core/errors.js';
-import { chooseDevices, parseDeviceRequest, probeCuda, resolveDevices } from '../../src/models/devices.js';
+import { chooseDevices, parseDeviceRequest, probeCuda, resolveDevices } from '../../src/models/devices/devices.js';
 import { tempFolder } from '../support/files.js';
 import { CPU } from './parity.js';
 

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import type { Matrix } from '../../src/core/clip.js';
-import { fetchModel, ModelUnavailable } from '../../src/io/models.js';
+import { fetchModel, ModelUnavailable } from '../../src/io/models/fetch.js';
 import emova from '../../src/stages/emova.js';
 import { testContext } from '../support/context.js';
 import { EMOVA, type EmovaReference, seededEmova } from '../support/emova.js';

@@ -9,7 +9,7 @@ import { setTimeout } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { Worker } from 'node:worker_threads';
-import { host } from '../../src/models/host.js';
+import { host } from '../../src/models/hosting/host.js';
 import { tempFolder } from '../support/files.js';
 
 const source = `export default async (setup) => {
@@ -47,7 +47,7 @@ test('ends with the worker that started it', { timeout: 20_000, skip: process.pl
     `const { parentPort, workerData: [host, module] } = require('node:worker_threads');
     import(host).then(({ host }) => host(new URL(module))).then((call) => call()).then(([pid]) => parentPort.postMessage(pid));
     setInterval(() => {}, 1000);`,
-    { eval: true, workerData: [new URL('../../src/models/host.js', import.meta.url).href, module.href] },
+    { eval: true, workerData: [new URL('../../src/models/hosting/host.js', import.meta.url).href, module.href] },
   );
   const [pid] = await once(worker, 'message');
   // A process that has ended has no command line, even before it is reaped.

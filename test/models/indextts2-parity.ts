@@ -3,7 +3,7 @@ import type { Clip, Matrix } from '../../src/core/clip.js';
 import type { Device } from '../../src/core/context.js';
 import type { Facts, StageSpec } from '../../src/core/stage.js';
 import { STAGES } from '../../src/pipeline/registry.js';
-import { type Chain, type ChainResult, isDrop, openChain, type Step } from '../../src/runtime/chain.js';
+import { type Chain, type ChainResult, isDrop, openChain, type Step } from '../../src/runtime/workers/chain.js';
 import { testContext } from '../support/context.js';
 import type { IndexTtsClip, Sample } from '../support/indextts2.js';
 import { assertExact, CPU, clipOf } from './parity.js';

@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
 import { dirname } from 'node:path';
 import { describe, test } from 'node:test';
-import { fetchModel } from '../../src/io/models.js';
-import { chooseDevices, resolveDevices } from '../../src/models/devices.js';
-import { gpuFiles } from '../../src/models/gpu-files.js';
+import { fetchModel } from '../../src/io/models/fetch.js';
+import { chooseDevices, resolveDevices } from '../../src/models/devices/devices.js';
+import { gpuFiles } from '../../src/models/devices/gpu-files.js';
+import { compileFor } from '../../src/models/graph/session.js';
 import { gpuPlan, MIMI_PLANS } from '../../src/models/mimi/plans.js';
-import { compileFor } from '../../src/models/session.js';
 import { testContext } from '../support/context.js';
 import { tempFolder } from '../support/files.js';
 import { python } from '../support/python.js';

@@ -9,7 +9,7 @@ import { toRows } from '../../src/core/rows.js';
 import { openCustom } from '../../src/models/custom/encoder.js';
 import { externalFiles } from '../../src/models/custom/files.js';
 import { declaration } from '../../src/models/custom/options.js';
-import { openSession } from '../../src/models/session.js';
+import { openSession } from '../../src/models/graph/session.js';
 import onnx from '../../src/stages/onnx.js';
 import { testContext } from '../support/context.js';
 import { repoPath, tempFolder } from '../support/files.js';

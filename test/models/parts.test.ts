@@ -6,9 +6,9 @@ import type { Helpers } from '../../src/core/stage.js';
 import { byCodebook } from '../../src/models/codec.js';
 import { readMimiConfig } from '../../src/models/mimi/config.js';
 import hostedMimi from '../../src/models/mimi/hosted.js';
-import { countParts, type Excerpts, type FrameEncoder, inParts } from '../../src/models/parts.js';
 import { readSnacConfig } from '../../src/models/snac/config.js';
 import hostedSnac from '../../src/models/snac/hosted.js';
+import { countParts, type Excerpts, type FrameEncoder, inParts } from '../../src/models/tiling/parts.js';
 import { seededSnac } from '../support/snac.js';
 import { CPU, clipOf, TINY } from './parity.js';
 

@@ -1,6 +1,6 @@
 import { describe, test } from 'node:test';
-import { withCheckpoint } from '../../src/formats/checkpoint.js';
-import { compileFor } from '../../src/models/session.js';
+import { withCheckpoint } from '../../src/formats/checkpoints/checkpoint.js';
+import { compileFor } from '../../src/models/graph/session.js';
 import { openSnac } from '../../src/models/snac/encoder.js';
 import { gpuPlan, SNAC_PLANS } from '../../src/models/snac/plans.js';
 import snac from '../../src/stages/snac.js';

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import fc from 'fast-check';
-import { snakeKernel } from '../../src/models/snake-kernel.js';
+import { snakeKernel } from '../../src/models/snac/snake-kernel.js';
 
 const floats = (most: number) => fc.float({ min: -most, max: most, noNaN: true });
 const ordinary = fc.noBias(fc.integer({ min: -20_000, max: 20_000 })).map((thousandths) => thousandths / 1000);

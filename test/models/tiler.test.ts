@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import fc from 'fast-check';
-import { convolve, convolveRepeatingEdges } from '../../src/models/convolution.js';
-import type { Convolution } from '../../src/models/layers.js';
-import { runPasses } from '../../src/models/pass.js';
-import { compileFor } from '../../src/models/session.js';
-import { tiledPass } from '../../src/models/tiler.js';
+import { compileFor } from '../../src/models/graph/session.js';
+import { convolve, convolveRepeatingEdges } from '../../src/models/layers/convolution.js';
+import type { Convolution } from '../../src/models/layers/layers.js';
+import { runPasses } from '../../src/models/tiling/pass.js';
+import { tiledPass } from '../../src/models/tiling/tiler.js';
 import { seeded } from '../support/random.js';
 import { CPU } from './parity.js';
 

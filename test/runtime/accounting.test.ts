@@ -3,7 +3,7 @@ import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import fc from 'fast-check';
-import { Metrics } from '../../src/runtime/metrics.js';
+import { Metrics } from '../../src/runtime/metrics/metrics.js';
 import {
   assertHolds,
   countsOf,

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { jobLimits } from '../../src/runtime/resources.js';
+import { jobLimits } from '../../src/runtime/workers/resources.js';
 import { tempFolder } from '../support/files.js';
 import { writeFiles } from '../support/output.js';
 

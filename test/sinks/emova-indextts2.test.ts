@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { realpathSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, it } from 'node:test';
-import { Metrics } from '../../src/runtime/metrics.js';
+import { Metrics } from '../../src/runtime/metrics/metrics.js';
 import { tree } from '../sources/corpus-support.js';
 import { cachePath, jsonLines, standIns, tokensIn } from '../support/clip-outputs.js';
 import { wavOf } from '../support/corpus.js';

@@ -1,7 +1,7 @@
 // Reads mutated shards of one format and fails on anything but rows or a ShardError. Usage: FORMAT RUNS [FIRST_SEED]
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { ShardError } from '../../src/core/errors.js';
-import { ParquetReaders } from '../../src/sources/parquet-readers.js';
+import { ParquetReaders } from '../../src/sources/parquet/readers.js';
 import { seeded } from '../support/random.js';
 import { collect, fixture, memoryFile, never, readTar } from './support.js';
 

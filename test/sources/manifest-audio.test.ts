@@ -10,7 +10,7 @@ import { pack } from 'tar-stream';
 import { decodeAudio } from '../../src/audio/decode.js';
 import { ShardError } from '../../src/core/errors.js';
 import type { Entry } from '../../src/core/source.js';
-import { Metrics } from '../../src/runtime/metrics.js';
+import { Metrics } from '../../src/runtime/metrics/metrics.js';
 import manifest from '../../src/sources/manifest.js';
 import yodas2 from '../../src/sources/yodas2.js';
 import { testContext } from '../support/context.js';

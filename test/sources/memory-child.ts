@@ -1,6 +1,6 @@
 // Reads a tar of COUNT clips that is packed on the fly, and prints the memory held after each tenth. Usage: COUNT
 import { setImmediate as turn } from 'node:timers/promises';
-import { tarEntries } from '../../src/sources/tar-entries.js';
+import { tarEntries } from '../../src/sources/tar/entries.js';
 import { tarOfFiles } from '../support/shards.js';
 import { memoryFile, never } from './support.js';
 

@@ -2,9 +2,9 @@ import assert from 'node:assert/strict';
 import { after, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { RunError, ShardError } from '../../src/core/errors.js';
-import type { InputFile } from '../../src/io/inputs.js';
-import type { Selection } from '../../src/sources/fields.js';
-import { ParquetReaders } from '../../src/sources/parquet-readers.js';
+import type { InputFile } from '../../src/io/inputs/inputs.js';
+import type { Selection } from '../../src/sources/common/fields.js';
+import { ParquetReaders } from '../../src/sources/parquet/readers.js';
 import { parquetOf } from '../support/shards.js';
 import { brief, clipsOf, collect, dropsOf, emiliaRow, fixture, memoryFile, never } from './support.js';
 

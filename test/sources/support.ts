@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import type { Json } from '../../src/core/clip.js';
 import type { Entry } from '../../src/core/source.js';
-import type { InputFile } from '../../src/io/inputs.js';
-import type { Selection } from '../../src/sources/fields.js';
-import { tarEntries } from '../../src/sources/tar-entries.js';
+import type { InputFile } from '../../src/io/inputs/inputs.js';
+import type { Selection } from '../../src/sources/common/fields.js';
+import { tarEntries } from '../../src/sources/tar/entries.js';
 import { repoPath } from '../support/files.js';
 
 export const never: AbortSignal = new AbortController().signal;

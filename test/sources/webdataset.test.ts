@@ -6,7 +6,7 @@ import { pack } from 'tar-stream';
 import { RunError, ShardError } from '../../src/core/errors.js';
 import { LIMITS } from '../../src/core/limits.js';
 import type { Entry } from '../../src/core/source.js';
-import { tarEntries } from '../../src/sources/tar-entries.js';
+import { tarEntries } from '../../src/sources/tar/entries.js';
 import { type TarFile, tarOf, tarOfFiles } from '../support/shards.js';
 import { brief, clipsOf, collect, dropsOf, emiliaRow, fixture, memoryFile, never, readTar } from './support.js';
 

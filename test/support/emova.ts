@@ -1,5 +1,5 @@
-import { slaneyFilterbank } from '../../src/audio/mel.js';
-import { hannWindow } from '../../src/audio/stft.js';
+import { slaneyFilterbank } from '../../src/audio/spectra/mel.js';
+import { hannWindow } from '../../src/audio/spectra/stft.js';
 import type { Expected } from '../models/parity.js';
 import { repoPath, tempFolder } from './files.js';
 import { writeFiles } from './output.js';

@@ -1,4 +1,4 @@
-import type { Metrics } from '../../src/runtime/metrics.js';
+import type { Metrics } from '../../src/runtime/metrics/metrics.js';
 
 /** One metric's values, by their labels' values joined with spaces. */
 export async function seriesOf(metrics: Metrics, name: string): Promise<Record<string, number>> {

@@ -2,9 +2,9 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import fc from 'fast-check';
 import { loudRange } from '../../src/audio/level.js';
-import { bandSum, logMel, slaneyFilterbank } from '../../src/audio/mel.js';
-import { FRONT_ENDS } from '../../src/audio/speaker-features.js';
-import { createStft, hannWindow } from '../../src/audio/stft.js';
+import { bandSum, logMel, slaneyFilterbank } from '../../src/audio/spectra/mel.js';
+import { FRONT_ENDS } from '../../src/audio/spectra/speaker-features.js';
+import { createStft, hannWindow } from '../../src/audio/spectra/stft.js';
 import { seeded } from '../../src/core/random.js';
 import { assertClose } from './support.js';
 

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { parse } from 'yaml';
-import { Graph } from '../../src/models/graph.js';
-import { encodeModel } from '../../src/models/onnx.js';
+import { Graph } from '../../src/models/graph/graph.js';
+import { encodeModel } from '../../src/models/graph/onnx.js';
 import { repoPath, tempFolder } from '../support/files.js';
 import { writeFiles } from '../support/output.js';
 

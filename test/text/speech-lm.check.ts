@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { type Clip, collateCsm, runPipeline } from '../../src/index.js';
-import { fetchModelFile } from '../../src/io/model-file.js';
+import { fetchModelFile } from '../../src/io/models/fetch-file.js';
 import { clipOf, TINY } from '../models/parity.js';
 import { testContext } from '../support/context.js';
 import { wavOf } from '../support/corpus.js';

@@ -1,7 +1,7 @@
 import type { Clip, NumberArray } from '../../src/core/clip.js';
 import type { Facts, StageSpec } from '../../src/core/stage.js';
-import { isDrop, openChain } from '../../src/runtime/chain.js';
 import type { StageDrop } from '../../src/runtime/row.js';
+import { isDrop, openChain } from '../../src/runtime/workers/chain.js';
 import tokenize from '../../src/stages/tokenize.js';
 import { testContext } from '../support/context.js';
 import { repoPath } from '../support/files.js';

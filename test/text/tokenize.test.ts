@@ -6,7 +6,7 @@ import fc from 'fast-check';
 import { OptionError, RunError } from '../../src/core/errors.js';
 import { LIMITS } from '../../src/core/limits.js';
 import tokenize from '../../src/stages/tokenize.js';
-import { loadTokenizer } from '../../src/text/tokenizer.js';
+import { loadTokenizer } from '../../src/text/tokenizers/tokenizer.js';
 import { tempFolder } from '../support/files.js';
 import { writeFiles } from '../support/output.js';
 import { fixture, idsOf, through } from './support.js';

@@ -3,7 +3,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { isDeepStrictEqual } from 'node:util';
-import { fetchModelFile } from '../../src/io/model-file.js';
+import { fetchModelFile } from '../../src/io/models/fetch-file.js';
 import { testContext } from '../support/context.js';
 import { repoPath, tempFolder } from '../support/files.js';
 import { python } from '../support/python.js';

@@ -1,5 +1,5 @@
 import type { Device } from '../../core/context.js';
-import { openSession } from '../session.js';
+import { openSession } from '../graph/session.js';
 import { openCustom } from './encoder.js';
 import type { Declaration } from './options.js';
 

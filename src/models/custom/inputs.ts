@@ -1,7 +1,7 @@
 import type { InferenceSession } from 'onnxruntime-node';
 import { sizeOf } from '../../core/arrays.js';
 import { RunError } from '../../core/errors.js';
-import type { Tensors } from '../session.js';
+import type { Tensors } from '../graph/session.js';
 import type { Declaration } from './options.js';
 
 const FILLERS = {

@@ -1,7 +1,7 @@
 import { sizeOf } from '../../core/arrays.js';
 import type { Matrix, Value } from '../../core/clip.js';
 import { RunError } from '../../core/errors.js';
-import type { Tensors } from '../session.js';
+import type { Tensors } from '../graph/session.js';
 import { ARRAYS, framesOf, type Output } from './options.js';
 
 /** Where a clip was in the batch that the model was given. */

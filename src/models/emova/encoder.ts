@@ -1,15 +1,15 @@
 // EMOVA's speech tokenizer: SPIRAL's convolutions and transformers, then finite scalar quantization.
 import type { Encoder } from '../codec.js';
-import { HEAD_WIDTH, mlp, selfAttention } from '../conformer.js';
-import { convolve } from '../convolution.js';
-import type { Graph, Value } from '../graph.js';
-import type { Module } from '../module.js';
-import type { Pack } from '../pack.js';
-import { type PackPlan, packedPass } from '../packer.js';
-import { roundUp, runPasses } from '../pass.js';
-import type { Compile } from '../session.js';
-import type { Signal, Tile } from '../tile.js';
-import { tiledPass } from '../tiler.js';
+import type { Graph, Value } from '../graph/graph.js';
+import type { Compile } from '../graph/session.js';
+import { HEAD_WIDTH, mlp, selfAttention } from '../layers/conformer.js';
+import { convolve } from '../layers/convolution.js';
+import type { Module } from '../layers/module.js';
+import type { Pack } from '../tiling/pack.js';
+import { type PackPlan, packedPass } from '../tiling/packer.js';
+import { roundUp, runPasses } from '../tiling/pass.js';
+import type { Signal, Tile } from '../tiling/tile.js';
+import { tiledPass } from '../tiling/tiler.js';
 import { BANDS, emovaFeatures } from './features.js';
 
 const KERNEL = 5;

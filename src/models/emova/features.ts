@@ -1,10 +1,10 @@
 // EMOVA's front end: a log-mel spectrogram that is standardised over the clip.
 
 import { peakOf } from '../../audio/level.js';
-import { type Band, bandSum } from '../../audio/mel.js';
-import { standardise } from '../../audio/standardise.js';
-import { createStft } from '../../audio/stft.js';
-import type { Module } from '../module.js';
+import { type Band, bandSum } from '../../audio/spectra/mel.js';
+import { standardise } from '../../audio/spectra/standardise.js';
+import { createStft } from '../../audio/spectra/stft.js';
+import type { Module } from '../layers/module.js';
 
 export const BANDS = 128;
 const FFT_SIZE = 512;

@@ -1,9 +1,9 @@
 import type { Device } from '../../core/context.js';
-import { withCheckpoint } from '../../formats/checkpoint.js';
+import { withCheckpoint } from '../../formats/checkpoints/checkpoint.js';
 import type { Encoder } from '../codec.js';
-import { Module } from '../module.js';
-import { PACK_PLANS } from '../packer.js';
-import { compileFor } from '../session.js';
+import { compileFor } from '../graph/session.js';
+import { Module } from '../layers/module.js';
+import { PACK_PLANS } from '../tiling/packer.js';
 import { openEmova } from './encoder.js';
 
 export interface EmovaSetup {

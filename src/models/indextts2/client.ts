@@ -3,7 +3,7 @@ import pLimit from 'p-limit';
 import type { Clip, Matrix } from '../../core/clip.js';
 import type { Device } from '../../core/context.js';
 import { RunError } from '../../core/errors.js';
-import { host } from '../host.js';
+import { host } from '../hosting/host.js';
 import type { Features, HeadSetup, Request, W2vBertSetup } from './hosted.js';
 
 function connect(device: Device) {

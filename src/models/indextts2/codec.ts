@@ -1,13 +1,14 @@
 // The encoder of MaskGCT's semantic codec: ConvNeXt blocks, then the nearest of some unit vectors.
-import { mlp } from '../conformer.js';
-import { convolve } from '../convolution.js';
-import { linear, residualCodes, unitRows } from '../layers.js';
-import type { Module } from '../module.js';
-import type { PackPlan, Sequence } from '../packer.js';
-import { runPasses } from '../pass.js';
-import type { Compile } from '../session.js';
-import type { Signal, Tile } from '../tile.js';
-import { tiledPass } from '../tiler.js';
+
+import type { Compile } from '../graph/session.js';
+import { mlp } from '../layers/conformer.js';
+import { convolve } from '../layers/convolution.js';
+import { linear, residualCodes, unitRows } from '../layers/layers.js';
+import type { Module } from '../layers/module.js';
+import type { PackPlan, Sequence } from '../tiling/packer.js';
+import { runPasses } from '../tiling/pass.js';
+import type { Signal, Tile } from '../tiling/tile.js';
+import { tiledPass } from '../tiling/tiler.js';
 
 const BLOCKS = 12;
 const KERNEL = 7;

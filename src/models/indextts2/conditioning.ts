@@ -1,13 +1,14 @@
 // The two encoders in IndexTTS2's GPT that describe a prompt. Each is a 2-D convolution, a conformer and a perceiver.
-import { byHead, convolutionModule, mlp, products, type ScoreBias, selfAttention } from '../conformer.js';
-import type { Graph, Value } from '../graph.js';
-import type { Module } from '../module.js';
-import type { Pack } from '../pack.js';
-import { type PackPlan, packedPass, type Sequence } from '../packer.js';
-import { runPasses } from '../pass.js';
-import type { Compile } from '../session.js';
-import { byRows, type Tile } from '../tile.js';
-import { tiledPass } from '../tiler.js';
+
+import type { Graph, Value } from '../graph/graph.js';
+import type { Compile } from '../graph/session.js';
+import { byHead, convolutionModule, mlp, products, type ScoreBias, selfAttention } from '../layers/conformer.js';
+import type { Module } from '../layers/module.js';
+import type { Pack } from '../tiling/pack.js';
+import { type PackPlan, packedPass, type Sequence } from '../tiling/packer.js';
+import { runPasses } from '../tiling/pass.js';
+import { byRows, type Tile } from '../tiling/tile.js';
+import { tiledPass } from '../tiling/tiler.js';
 import { perceiver } from './perceiver.js';
 
 export interface Conditioning {

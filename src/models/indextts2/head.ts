@@ -14,7 +14,7 @@ export async function prepareHead(
   context: Context,
   { semanticWidth = 1024 }: Facts,
 ): Promise<Prepared<HeadSetup>> {
-  const { fetchModel } = await import('../../io/models.js');
+  const { fetchModel } = await import('../../io/models/fetch.js');
   const { paths, checksum, provenance } = await fetchModel(model, [weights], context);
   return {
     assets: { kind, path: paths[weights]!, channels: semanticWidth },

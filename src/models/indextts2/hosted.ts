@@ -1,10 +1,10 @@
 // One process holds all of a worker's IndexTTS2 models, so that they share a device context and w2v-BERT's output.
 import type { Device } from '../../core/context.js';
-import { withCheckpoint } from '../../formats/checkpoint.js';
-import type { Hosted } from '../host.js';
-import { Module } from '../module.js';
-import { PACK_PLANS, type Sequence } from '../packer.js';
-import { compileFor } from '../session.js';
+import { withCheckpoint } from '../../formats/checkpoints/checkpoint.js';
+import { compileFor } from '../graph/session.js';
+import type { Hosted } from '../hosting/host.js';
+import { Module } from '../layers/module.js';
+import { PACK_PLANS, type Sequence } from '../tiling/packer.js';
 import { openSemanticCodec } from './codec.js';
 import { openConditioning } from './conditioning.js';
 import type { W2vBertConfig } from './config.js';

@@ -1,8 +1,9 @@
 // A perceiver resampler: a few learnt rows attend to a clip of any length.
-import { attend, gated, HEAD_WIDTH } from '../conformer.js';
-import type { Value } from '../graph.js';
-import type { Module } from '../module.js';
-import type { Pack } from '../pack.js';
+
+import type { Value } from '../graph/graph.js';
+import { attend, gated, HEAD_WIDTH } from '../layers/conformer.js';
+import type { Module } from '../layers/module.js';
+import type { Pack } from '../tiling/pack.js';
 
 const DEPTH = 2;
 const NO_BIAS = { bias: false };

@@ -1,13 +1,13 @@
 // w2v-BERT 2.0: SeamlessM4T's filterbank features, then conformer layers.
-import { kaldiFbank } from '../../audio/kaldi.js';
-import { standardise } from '../../audio/standardise.js';
-import { HIDDEN } from '../attention.js';
-import { convolutionModule, mlp, type ScoreBias, selfAttention } from '../conformer.js';
-import type { Value } from '../graph.js';
-import type { Module } from '../module.js';
-import type { Pack } from '../pack.js';
-import { type PackPlan, packedPass, type Sequence } from '../packer.js';
-import type { Compile } from '../session.js';
+import { kaldiFbank } from '../../audio/spectra/kaldi.js';
+import { standardise } from '../../audio/spectra/standardise.js';
+import type { Value } from '../graph/graph.js';
+import type { Compile } from '../graph/session.js';
+import { HIDDEN } from '../layers/attention.js';
+import { convolutionModule, mlp, type ScoreBias, selfAttention } from '../layers/conformer.js';
+import type { Module } from '../layers/module.js';
+import type { Pack } from '../tiling/pack.js';
+import { type PackPlan, packedPass, type Sequence } from '../tiling/packer.js';
 import { FEATURES, type W2vBertConfig } from './config.js';
 
 export interface W2vBert {

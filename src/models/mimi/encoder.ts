@@ -1,8 +1,9 @@
 // Mimi's encoder: SEANet convolutions, a causal transformer, a downsampler and two residual quantizers.
-import type { Weights } from '../../formats/weights.js';
-import { causalPass } from '../causal.js';
-import { convolve, convolveRepeatingEdges } from '../convolution.js';
-import { type Codec, codecOf } from '../hosted-codec.js';
+import type { Weights } from '../../formats/checkpoints/weights.js';
+import type { Compile } from '../graph/session.js';
+import { type Codec, codecOf } from '../hosting/hosted-codec.js';
+import { causalPass } from '../layers/causal.js';
+import { convolve, convolveRepeatingEdges } from '../layers/convolution.js';
 import {
   type Convolution,
   expandedElu,
@@ -12,11 +13,10 @@ import {
   linear,
   residualCodes,
   scaleRows,
-} from '../layers.js';
-import type { Pass } from '../pass.js';
-import type { Compile } from '../session.js';
-import type { Signal, Tile } from '../tile.js';
-import { chain, type Block as TiledBlock, tiledPass, tiledPasses } from '../tiler.js';
+} from '../layers/layers.js';
+import type { Pass } from '../tiling/pass.js';
+import type { Signal, Tile } from '../tiling/tile.js';
+import { chain, type Block as TiledBlock, tiledPass, tiledPasses } from '../tiling/tiler.js';
 import { type MimiConfig, STEPS_PER_FRAME } from './config.js';
 import type { FrontPlan, MimiPlan } from './plans.js';
 

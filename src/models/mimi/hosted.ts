@@ -1,7 +1,7 @@
 import type { Device } from '../../core/context.js';
-import { withSafetensors } from '../../formats/safetensors.js';
-import type { Codec } from '../hosted-codec.js';
-import { compileFor } from '../session.js';
+import { withSafetensors } from '../../formats/checkpoints/safetensors.js';
+import { compileFor } from '../graph/session.js';
+import type { Codec } from '../hosting/hosted-codec.js';
 import { type Mimi, openMimi } from './encoder.js';
 import { MIMI_PLANS } from './plans.js';
 

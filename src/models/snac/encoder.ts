@@ -1,16 +1,16 @@
 // SNAC's encoder: blocks of three dilated residual units and a downsampler, then quantizers at several time scales.
-import type { Checkpoint } from '../../formats/weights.js';
-import { convolve } from '../convolution.js';
-import { type Codec, codecOf } from '../hosted-codec.js';
-import { withKernels } from '../kernels.js';
-import { type Convolution, linear, nearestCode, unitRows } from '../layers.js';
-import { Module } from '../module.js';
-import { ELEMENT_TYPES } from '../onnx.js';
-import type { Compile } from '../session.js';
-import { betweenSnakes, SNAKE_KERNELS, snake } from '../snake.js';
-import { type Block, chain, tiledPasses } from '../tiler.js';
+import type { Checkpoint } from '../../formats/checkpoints/weights.js';
+import { withKernels } from '../graph/kernels.js';
+import { ELEMENT_TYPES } from '../graph/onnx.js';
+import type { Compile } from '../graph/session.js';
+import { type Codec, codecOf } from '../hosting/hosted-codec.js';
+import { convolve } from '../layers/convolution.js';
+import { type Convolution, linear, nearestCode, unitRows } from '../layers/layers.js';
+import { Module } from '../layers/module.js';
+import { type Block, chain, tiledPasses } from '../tiling/tiler.js';
 import { ratesOf, type SnacConfig } from './config.js';
 import type { BlockPlan, SnacPlan } from './plans.js';
+import { betweenSnakes, SNAKE_KERNELS, snake } from './snake.js';
 
 const KERNEL = 7;
 const DILATIONS = [1, 3, 9];

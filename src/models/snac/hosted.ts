@@ -1,7 +1,7 @@
 import type { Device } from '../../core/context.js';
-import { withCheckpoint } from '../../formats/checkpoint.js';
-import type { Codec } from '../hosted-codec.js';
-import { compileFor } from '../session.js';
+import { withCheckpoint } from '../../formats/checkpoints/checkpoint.js';
+import { compileFor } from '../graph/session.js';
+import type { Codec } from '../hosting/hosted-codec.js';
 import type { SnacConfig } from './config.js';
 import { openSnac } from './encoder.js';
 import { SNAC_PLANS } from './plans.js';

@@ -1,5 +1,5 @@
 import type { Device } from '../../core/context.js';
-import type { Method } from '../convolution.js';
+import type { Method } from '../layers/convolution.js';
 
 /** How some of the blocks run. */
 export interface BlockPlan {

@@ -4,12 +4,12 @@ import { fileURLToPath } from 'node:url';
 import type { Context } from '../../core/context.js';
 import { messageOf, OptionError, Rejection } from '../../core/errors.js';
 import { LIMITS } from '../../core/limits.js';
-import type { Resource } from '../../io/http.js';
-import { resourceAt } from '../../io/http-inputs.js';
-import { below, fetchWhole, folderOf, labelOf, type Place } from '../../io/place.js';
-import { isPrivate } from '../../io/private-hosts.js';
-import { audioStem, isUrl } from '../audio-names.js';
-import { folderAt } from '../walk.js';
+import { isPrivate } from '../../io/http/private-hosts.js';
+import type { Resource } from '../../io/http/send.js';
+import { resourceAt } from '../../io/inputs/http.js';
+import { below, fetchWhole, folderOf, labelOf, type Place } from '../../io/inputs/place.js';
+import { audioStem, isUrl } from '../common/audio-names.js';
+import { folderAt } from '../tree/walk.js';
 
 /** Where LJSpeech, Common Voice and their imitators keep the audio. */
 const SUBFOLDERS = ['', 'wavs/', 'clips/', 'audio/', 'wav/'];

@@ -1,6 +1,6 @@
 import { RunError } from '../../core/errors.js';
 import type { Dialect } from '../../formats/delimited.js';
-import { listNames, namesFor, ROLES } from '../fields.js';
+import { listNames, namesFor, ROLES } from '../common/fields.js';
 import type { ManifestOptions } from '../manifest.js';
 import { isNumbered, type Namer, USUAL } from './names.js';
 

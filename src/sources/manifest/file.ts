@@ -1,7 +1,7 @@
 import type { Shard } from '../../core/source.js';
 import { rowsOf } from '../../formats/delimited.js';
 import { linesOf, type Mark, type Span } from '../../formats/lines.js';
-import type { InputFile } from '../../io/inputs.js';
+import type { InputFile } from '../../io/inputs/inputs.js';
 import { type Form, rowTest } from './form.js';
 import type { Text } from './text.js';
 

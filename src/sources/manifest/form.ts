@@ -2,7 +2,7 @@
 import { RunError } from '../../core/errors.js';
 import { cellsOf, rowsOf } from '../../formats/delimited.js';
 import { linesOf, type Mark, type Span } from '../../formats/lines.js';
-import { namesAudio } from '../audio-names.js';
+import { namesAudio } from '../common/audio-names.js';
 import type { ManifestOptions } from '../manifest.js';
 import { columnsOf, type Table } from './columns.js';
 import { type Namer, USUAL } from './names.js';

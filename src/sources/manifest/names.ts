@@ -1,4 +1,4 @@
-import { givenNames, type Selection, type UsualNames } from '../fields.js';
+import { givenNames, type Selection, type UsualNames } from '../common/fields.js';
 
 /** Those of NeMo, Common Voice, Hugging Face's audio folders, DeepSpeech and SpeechBrain, among others. */
 export const USUAL: UsualNames = {

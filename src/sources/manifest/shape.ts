@@ -1,5 +1,5 @@
 import { cellsOf, type Dialect } from '../../formats/delimited.js';
-import { namesAudio } from '../audio-names.js';
+import { namesAudio } from '../common/audio-names.js';
 import type { ManifestOptions } from '../manifest.js';
 import { isNumbered, type Namer } from './names.js';
 

@@ -1,7 +1,7 @@
 import { pipeline, Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { messageOf, RunError, ShardError } from '../../core/errors.js';
-import type { InputFile } from '../../io/inputs.js';
+import type { InputFile } from '../../io/inputs/inputs.js';
 
 /** A manifest as UTF-8. Its size is null where a place in it can be reached only by reading from the start. */
 export type Text = Pick<InputFile, 'name' | 'size' | 'stream'>;

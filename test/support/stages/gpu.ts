@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { addColumns } from '../../../src/core/layout.js';
 import { defineStage } from '../../../src/core/stage.js';
-import { host } from '../../../src/models/host.js';
+import { host } from '../../../src/models/hosting/host.js';
 
 const ENCODER = `export default async () => async (crash) => {
   if (crash) process.kill(process.pid, 'SIGKILL');

@@ -1,0 +1,141 @@
+import type { Clip, Value } from '../../core/clip.js';
+import type { Device } from '../../core/context.js';
+import { messageOf, Rejection, RunError } from '../../core/errors.js';
+import { type Drop, FILTER_REASONS, REJECT_REASONS } from '../../core/reasons.js';
+import type { Helpers, Processor, StageSpec } from '../../core/stage.js';
+import type { StageDrop } from '../row.js';
+import type { Errand } from './helpers.js';
+
+/** A prepared stage. For another thread to open it, `spec` is the URL of its module. */
+export interface Step {
+  label: string;
+  spec: StageSpec | string;
+  options: unknown;
+  assets: unknown;
+}
+
+export interface Tally {
+  stage: string;
+  passed: number;
+  audioSeconds: number;
+  /** Of the audio and the added columns, in the clips that passed. */
+  bytes: number;
+  busySeconds: number;
+}
+
+export interface ChainResult {
+  /** For each clip, what it became or why it was dropped. */
+  outcomes: (Clip | StageDrop)[];
+  tallies: Tally[];
+}
+
+/** Told before and after a clip goes through a stage that has a `timeout`. */
+export interface Guard {
+  enter(step: number, clip: number, seconds: number): void;
+  leave(): void;
+}
+
+export interface Chain {
+  (clips: Clip[], guard?: Guard, afterStep?: () => void): Promise<ChainResult>;
+  help(errand: Errand): Promise<unknown>;
+}
+
+export const isDrop = (outcome: Clip | StageDrop): outcome is StageDrop => 'reason' in outcome;
+
+export const passedOf = ({ outcomes }: ChainResult): Clip[] => outcomes.filter((one): one is Clip => !isDrop(one));
+
+function arrayBytes(value: Value | undefined): number {
+  if (typeof value !== 'object' || value === null) return 0;
+  if (Array.isArray(value)) return value.reduce((sum, row) => sum + arrayBytes(row), 0);
+  return ('data' in value ? value.data : value).byteLength ?? 0;
+}
+
+const bytesOf = ({ encoded, audio, columns }: Clip) =>
+  [encoded, audio?.samples, ...Object.values(columns)].reduce<number>((sum, value) => sum + arrayBytes(value), 0);
+
+function failure(label: string, what: string, error: unknown): RunError {
+  // These are mistakes in the stage's code, so its author needs the line.
+  const slip = error instanceof TypeError || error instanceof ReferenceError;
+  const line = (slip && /\n +at .*file:.*/.exec(error.stack ?? '')?.[0]) || '';
+  return new RunError(`Stage ${label} failed ${what}: ${messageOf(error)}${line}`, { cause: error });
+}
+
+/** Opens stages that run one after the other in this thread. */
+export async function openChain(steps: Step[], device: Device, helpers?: (step: number) => Helpers): Promise<Chain> {
+  const links: { label: string; spec: StageSpec; processor: Processor }[] = [];
+  for (const { label, spec: given, options, assets } of steps) {
+    try {
+      const spec: StageSpec = typeof given === 'string' ? (await import(given)).default : given;
+      links.push({ label, spec, processor: await spec.open(options, assets, device) });
+    } catch (error) {
+      throw failure(label, 'to start', error);
+    }
+  }
+
+  async function judge(step: number, live: [number, Clip][], guard?: Guard): Promise<(Drop | undefined)[]> {
+    const { label, spec, processor } = links[step]!;
+    if ('batch' in processor) {
+      try {
+        return (
+          (await processor.batch(
+            live.map(([, clip]) => clip),
+            helpers?.(step),
+          )) ?? []
+        );
+      } catch (error) {
+        throw failure(label, `on a batch that starts with ${live[0]![1].id}`, error);
+      }
+    }
+    const verdicts: (Drop | undefined)[] = [];
+    for (const [index, clip] of live) {
+      if (spec.timeout) guard?.enter(step, index, spec.timeout(clip));
+      try {
+        verdicts.push((await processor.each(clip)) ?? undefined);
+      } catch (error) {
+        if (!(error instanceof Rejection)) throw failure(label, `on ${clip.id} in ${clip.shard}`, error);
+        verdicts.push(error.drop);
+      } finally {
+        guard?.leave();
+      }
+    }
+    return verdicts;
+  }
+
+  async function help({ step, part }: Errand): Promise<unknown> {
+    const { processor } = links[step]!;
+    return 'batch' in processor ? processor.help?.(part) : undefined;
+  }
+
+  async function run(clips: Clip[], guard?: Guard, afterStep?: () => void): Promise<ChainResult> {
+    const outcomes: ChainResult['outcomes'] = [...clips];
+    const tallies: Tally[] = [];
+    let live = [...clips.entries()];
+    for (const [step, { label }] of links.entries()) {
+      if (live.length === 0) break;
+      const start = performance.now();
+      const verdicts = await judge(step, live, guard);
+      for (const [i, verdict] of verdicts.entries()) {
+        if (!verdict) continue;
+        if (!Object.hasOwn(FILTER_REASONS, verdict.reason) && !Object.hasOwn(REJECT_REASONS, verdict.reason)) {
+          throw new RunError(
+            `Stage ${label} must return nothing, or { reason: 'custom', detail } to leave the clip out`,
+          );
+        }
+        outcomes[live[i]![0]] = { stage: label, reason: verdict.reason, detail: String(verdict.detail) };
+      }
+      afterStep?.();
+      live = live.filter((_, i) => !verdicts[i]);
+      const audioSeconds = live.reduce((sum, [, clip]) => sum + (clip.duration ?? 0), 0);
+      tallies.push({
+        stage: label,
+        passed: live.length,
+        audioSeconds,
+        bytes: live.reduce((sum, [, clip]) => sum + bytesOf(clip), 0),
+        busySeconds: (performance.now() - start) / 1000,
+      });
+    }
+    return { outcomes, tallies };
+  }
+
+  return Object.assign(run, { help });
+}
