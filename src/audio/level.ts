@@ -1,20 +1,3 @@
-/** The largest magnitude. */
-export function peakOf(samples: Float32Array): number {
-  let peak = 0;
-  for (let i = 0; i < samples.length; i++) {
-    const magnitude = Math.abs(samples[i]!);
-    if (magnitude > peak) peak = magnitude;
-  }
-  return peak;
-}
-
-/** Turns the magnitude `from` into `to`, in place, with numpy's float32 roundings of `samples / from * to`. */
-export function rescale(samples: Float32Array, from: number, to: number): void {
-  // In double precision the reciprocal is close enough to round as the quotient would.
-  const [reciprocal, factor] = [1 / from, Math.fround(to)];
-  for (let i = 0; i < samples.length; i++) samples[i] = Math.fround(samples[i]! * reciprocal) * factor;
-}
-
 export interface Trimming {
   topDb: number;
   frame: number;

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { peakOf, rescale } from '../audio/level.js';
+import { sampleKernels } from '../audio/sample-simd.js';
 import { Rejection } from '../core/errors.js';
 import { needAudio } from '../core/layout.js';
 import { defineStage } from '../core/stage.js';
@@ -18,7 +18,8 @@ export default defineStage({
     return input;
   },
   open: ({ peak }) => ({
-    each(clip) {
+    async each(clip) {
+      const { peakOf, rescale } = await sampleKernels();
       const { samples } = clip.audio!;
       const found = peakOf(samples);
       if (found === 0) throw new Rejection('silent_audio', `all ${samples.length} samples are zero`);

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import fc from 'fast-check';
 import { loudRange } from '../../src/audio/level.js';
+import { sampleKernels } from '../../src/audio/sample-simd.js';
 import { bandSum, logMel, slaneyFilterbank } from '../../src/audio/spectra/mel.js';
 import { FRONT_ENDS } from '../../src/audio/spectra/speaker-features.js';
 import { createStft, hannWindow } from '../../src/audio/spectra/stft.js';
@@ -46,6 +47,24 @@ test('trimming keeps the frames that overlap a sound, whatever the frame and hop
     assert.deepEqual(loudRange(samples, { topDb: 60, frame, hop }), [first * hop, Math.min(length, (last + 1) * hop)]);
   });
   fc.assert(property, { seed: 1, numRuns: 500 });
+});
+
+test('the SIMD passes give exactly what plain loops do, at any length and offset', async () => {
+  const { fromPcm16, peakOf, rescale } = await sampleKernels();
+  const lengths = fc.oneof(fc.integer({ min: 1, max: 20 }), fc.integer({ min: 4090, max: 8200 }));
+  const property = fc.property(lengths, fc.nat(3), fc.integer({ min: 2, max: 2 ** 15 }), (length, offset, loudest) => {
+    const random = seeded(loudest);
+    const integers = Int16Array.from({ length }, () => Math.floor((2 * random() - 1) * loudest) || -1);
+    const samples = new Float32Array(offset + length + 1).fill(9).subarray(offset, -1);
+    fromPcm16(Buffer.concat([Buffer.alloc(offset), Buffer.from(integers.buffer)]).subarray(offset), samples);
+    const plain = Float32Array.from(integers, (integer) => integer / 2 ** 15);
+    assert.deepEqual(samples, plain);
+    const peak = Math.max(...plain.map(Math.abs));
+    assert.equal(peakOf(samples), peak);
+    rescale(samples, peak, 0.9999);
+    assert.deepEqual(samples, plain.map((sample) => Math.fround(sample / peak) * Math.fround(0.9999)));
+  });
+  fc.assert(property, { seed: 1, numRuns: 100 });
 });
 
 test('the front ends give finite features of a bounded size for any clip, and padding changes nothing', () => {

@@ -67,6 +67,12 @@ export class Mono {
     }
   }
 
+  /** The audio, for a decoder of one channel that can `fill` in all of it at once. */
+  whole(fill: (samples: Float32Array) => void): Audio {
+    fill(this.#audio.samples);
+    return this.#audio;
+  }
+
   /** The audio, provided that the decoder delivered all of it. */
   finish(): Audio {
     const { length } = this.#audio.samples;

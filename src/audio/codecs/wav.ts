@@ -1,6 +1,7 @@
 import type { Audio } from '../../core/clip.js';
 import { hasText, truncated, undecodable } from './bytes.js';
 import { checkFinite, checkLimits, Mono } from './mono.js';
+import { sampleKernels } from '../sample-simd.js';
 
 const PCM = 1;
 const FLOAT = 3;
@@ -100,7 +101,7 @@ function findChunks(bytes: Buffer, view: DataView, little: boolean) {
 }
 
 /** Decodes RIFF, RIFX, RF64 and BW64 files. */
-export function decodeWav(bytes: Buffer, channel: number | undefined): Audio {
+export async function decodeWav(bytes: Buffer, channel: number | undefined): Promise<Audio> {
   const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   const little = !hasText(bytes, 0, 'RIFX');
   const { format, data } = findChunks(bytes, view, little);
@@ -129,6 +130,10 @@ export function decodeWav(bytes: Buffer, channel: number | undefined): Audio {
   if (present < shape.length) throw truncated(`the WAV file holds ${present} of its ${shape.length} samples`);
 
   const mono = new Mono(shape, channel);
+  if (tag === PCM && width === 2 && little && channels === 1) {
+    const { fromPcm16 } = await sampleKernels();
+    return mono.whole((samples) => fromPcm16(bytes.subarray(data.start), samples));
+  }
   const block = new Float32Array(BLOCK);
   for (let done = 0; done < shape.length; done += BLOCK) {
     const out = block.subarray(0, Math.min(BLOCK, shape.length - done));
