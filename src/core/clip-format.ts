@@ -5,6 +5,7 @@ import type { Counts } from './counts.js';
 export interface LooseFile {
   /** Relative to the output, with forward slashes. */
   path: string;
+  /** Made for this file alone: the runtime frees their buffer once they are stored. */
   bytes: Uint8Array;
 }
 

@@ -28,6 +28,8 @@ export interface Source {
   shards: Shard[];
   /** How many to read at once by default, if not the usual number. */
   readers?: number;
+  /** Each clip's `encoded` has a buffer that nothing else uses, so it may be freed once a worker has had it. */
+  ownsBytes?: boolean;
   /**
    * The entries of `shards[index]`, the same ones in the same order every time. Several shards are read at once.
    * Ends only if the shard was read whole: throws a `ShardError` otherwise, or any other error to end the run.

@@ -1,8 +1,7 @@
-import { constants } from 'node:fs';
-import { open } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
 import { codeOf, messageOf, Rejection, ShardError } from '../core/errors.js';
+import { fstat, readAt, withInput } from './quick-fs.js';
 
 /** Faults of the one file. Any other, as of a network disk that is away, may be gone when the run is repeated. */
 const LASTING = /^(ENOENT|ENOTDIR|EISDIR|EACCES|EPERM|ELOOP|ENAMETOOLONG|ENXIO|ERR_INVALID_ARG_VALUE)$/;
@@ -16,22 +15,18 @@ export const tooLarge = (label: string, size: number, limit: number): Rejection 
 /** A whole file in a buffer of its own, or the reason why there is none, such as "does not exist". */
 export async function readWhole(path: string, limit: number): Promise<Uint8Array | string> {
   try {
-    // Opening a named pipe would otherwise wait for a writer.
-    const handle = await open(path, constants.O_RDONLY | constants.O_NONBLOCK);
-    try {
-      const stats = await handle.stat();
+    return await withInput(path, async (file) => {
+      const stats = await fstat(file);
       if (!stats.isFile()) return 'is not a regular file';
       if (stats.size > limit) throw tooLarge(path, stats.size, limit);
       const bytes = Buffer.allocUnsafeSlow(stats.size);
       for (let at = 0; at < bytes.length; ) {
-        const { bytesRead } = await handle.read(bytes, at, bytes.length - at, at);
-        if (bytesRead === 0) throw new Error('it shrank while it was read');
-        at += bytesRead;
+        const count = await readAt(file, bytes, at);
+        if (count === 0) throw new Error('it shrank while it was read');
+        at += count;
       }
       return bytes;
-    } finally {
-      await handle.close();
-    }
+    });
   } catch (error) {
     if (error instanceof Rejection) throw error;
     const code = codeOf(error);

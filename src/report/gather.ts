@@ -104,7 +104,8 @@ export async function gather(store: Store, sampleBytes: number): Promise<Report>
   const read: Read = async (file) => {
     const bytes = await store.read(file.path);
     if (bytes && (await sha256(bytes)) === file.sha256) return bytes;
-    damaged.push(file.path);
+    // As for `verify`, a per-clip output can do without its lists of rejects.
+    if (bytes || 'split' in file || output.run.settings.clips === undefined) damaged.push(file.path);
     return undefined;
   };
   const chosen = draw(data, sampleBytes);

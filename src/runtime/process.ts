@@ -5,6 +5,7 @@ import { type Consumer, segmentStation, sinkStation, sourceStation } from './met
 import type { Station } from './metrics/station.js';
 import { type Reading, readShards } from './read.js';
 import type { Item, Row } from './row.js';
+import { letsGo } from './workers/chain.js';
 import { Parcels } from './workers/parcel.js';
 import { runSegment } from './workers/run-segment.js';
 import type { Segment } from './workers/segments.js';
@@ -75,7 +76,9 @@ export function processRows(source: Source, segments: Segment[], processing: Pro
     const onward: Onward = next
       ? { audioFor: next.devices.length > 0 ? 'worker' : 'main', unusedColumns: [] }
       : { audioFor: keepAudio ? 'consumer' : 'nobody', unusedColumns };
-    items = runSegment(items, segment, { onward, parcels, station: stations[i + 1]!, metrics, signal, log });
+    const ownsBytes = source.ownsBytes && segments.slice(0, i).every(({ steps }) => steps.every(letsGo));
+    const station = stations[i + 1]!;
+    items = runSegment(items, segment, { onward, ownsBytes, parcels, station, metrics, signal, log });
   }
   return toSink(items, stations.at(-1)!);
 }

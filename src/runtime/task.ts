@@ -33,6 +33,7 @@ export function shareOf(source: Source, task: Task | undefined): Source {
   return {
     shards: positions.map((position) => source.shards[position]!),
     readers: source.readers,
+    ownsBytes: source.ownsBytes,
     read: (index, cursor, signal) => source.read(positions[index]!, cursor, signal),
     close: () => source.close(),
   };

@@ -62,7 +62,10 @@ test('the SIMD passes give exactly what plain loops do, at any length and offset
     const peak = Math.max(...plain.map(Math.abs));
     assert.equal(peakOf(samples), peak);
     rescale(samples, peak, 0.9999);
-    assert.deepEqual(samples, plain.map((sample) => Math.fround(sample / peak) * Math.fround(0.9999)));
+    assert.deepEqual(
+      samples,
+      plain.map((sample) => Math.fround(sample / peak) * Math.fround(0.9999)),
+    );
   });
   fc.assert(property, { seed: 1, numRuns: 100 });
 });

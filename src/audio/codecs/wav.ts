@@ -1,7 +1,7 @@
 import type { Audio } from '../../core/clip.js';
+import { sampleKernels } from '../sample-simd.js';
 import { hasText, truncated, undecodable } from './bytes.js';
 import { checkFinite, checkLimits, Mono } from './mono.js';
-import { sampleKernels } from '../sample-simd.js';
 
 const PCM = 1;
 const FLOAT = 3;

@@ -1,10 +1,11 @@
 import { randomUUID } from 'node:crypto';
-import { link, mkdir, open, readdir, readFile, rename, rm, rmdir, writeFile } from 'node:fs/promises';
+import { link, mkdir, open, readdir, readFile, rm, rmdir } from 'node:fs/promises';
 import { dirname, join, posix } from 'node:path';
 import pLimit from 'p-limit';
 import type { Context } from '../../core/context.js';
 import { codeOf, messageOf, RunError } from '../../core/errors.js';
 import { Conflict, type Staged, type Store } from '../../core/store.js';
+import { rename, writeFlushed } from '../quick-fs.js';
 import { flatten, outputKind, unflatten } from './flat-paths.js';
 import { type Lock, tryLock } from './lock.js';
 
@@ -102,7 +103,7 @@ export function folderStore(root: string, context: Context, kind: 'flat' | 'nest
     stage: (path, content) =>
       explained('write to', async (): Promise<StagedFile> => {
         const temporary = join(staging, randomUUID());
-        await writeFile(temporary, content, { flush: true });
+        await writeFlushed(temporary, content);
         return { path, temporary };
       }),
 

@@ -83,7 +83,7 @@ function quantize(latents: Float32Array): number[] {
 
 /** The returned function gives a code for every 40 ms of each clip. */
 export async function openEmova(root: Module, plan: PackPlan, compile: Compile): Promise<Encoder> {
-  const features = emovaFeatures(root.at('encoder.encoder.wav2spec.featurizer'));
+  const features = await emovaFeatures(root.at('encoder.encoder.wav2spec.featurizer'));
   const block = (index: number) => root.at(`encoder.encoder.feature_encoder.block_modules.${index}`);
 
   const front = await tiledPass(compile, plan, BANDS, (tile) =>

@@ -1,6 +1,6 @@
 // EMOVA's front end: a log-mel spectrogram that is standardised over the clip.
 
-import { peakOf } from '../../audio/level.js';
+import { sampleKernels } from '../../audio/sample-simd.js';
 import { type Band, bandSum } from '../../audio/spectra/mel.js';
 import { standardise } from '../../audio/spectra/standardise.js';
 import { createStft } from '../../audio/spectra/stft.js';
@@ -16,7 +16,8 @@ const EPSILON = 1e-5;
 const FLOOR = 2 ** -24;
 
 /** The window and filterbank are the checkpoint's. The returned function gives [frames][bands]. */
-export function emovaFeatures(featurizer: Module): (samples: Float32Array) => Float32Array {
+export async function emovaFeatures(featurizer: Module): Promise<(samples: Float32Array) => Float32Array> {
+  const { peakOf } = await sampleKernels();
   const window = new Float64Array(FFT_SIZE);
   window.set(featurizer.read('window', WINDOW), (FFT_SIZE - WINDOW) / 2);
   const stft = createStft(window, HOP, FFT_SIZE / 2);

@@ -1,10 +1,10 @@
 // The index of a per-clip output: its parts are JSON Lines that say which files each clip has.
-import { stat } from 'node:fs/promises';
 import { isAbsolute } from 'node:path';
 import type { StoredClip } from '../../core/clip-format.js';
 import { jsonLines } from '../../core/json.js';
 import type { TableFormat } from '../../core/sink.js';
 import type { Store } from '../../core/store.js';
+import { stat } from '../../io/quick-fs.js';
 import { type PartRecord, readText } from './records.js';
 
 export const PUBLISHED_PATH = 'wavemill/published.json';

@@ -47,9 +47,12 @@ async function stagePart(part: Part, { ledger, shards, metrics }: Writing): Prom
     free([bytes]);
   }
   part.tables.clear();
-  const loose = await pLimit(16).map(part.files.splice(0), ({ path, bytes }) => {
+  const loose = await pLimit(16).map(part.files.splice(0), async ({ path, bytes }) => {
     metrics.bytes.inc({ stage: 'sink' }, bytes.length);
-    return store.stage(path, bytes);
+    const staged = await store.stage(path, bytes);
+    // A small one may be a slice of Node's shared pool.
+    if (bytes.length > Buffer.poolSize) free([bytes]);
+    return staged;
   });
   const rejects =
     counts.rejected > 0

@@ -139,3 +139,9 @@ export async function openChain(steps: Step[], device: Device, helpers?: (step: 
 
   return Object.assign(run, { help });
 }
+
+const OUR_STAGES = new URL('../../stages/', import.meta.url).href;
+
+/** Whether a step keeps no audio that has left its clip. A stage of the user's own may. */
+export const letsGo = ({ spec }: Step): boolean =>
+  String(typeof spec === 'string' ? spec : spec.module).startsWith(OUR_STAGES);

@@ -1,5 +1,6 @@
 import type { Clip } from '../../core/clip.js';
 import { CPU } from '../../core/context.js';
+import { free } from '../../core/free.js';
 import { batch, mapInOrder } from '../flow.js';
 import type { Metrics } from '../metrics/metrics.js';
 import type { Station } from '../metrics/station.js';
@@ -19,6 +20,8 @@ const GROW_MS = 150;
 
 export interface SegmentRun {
   onward: Onward;
+  /** Nothing but the clips has their encoded bytes. */
+  ownsBytes?: boolean;
   parcels: Parcels;
   station: Station;
   metrics: Metrics;
@@ -64,7 +67,7 @@ async function onMainThread({ steps }: Segment, { station, signal }: SegmentRun)
 
 function inWorkers(
   { steps, devices, firstWorkers, batchSeconds }: Segment,
-  { onward, parcels, station, metrics, log }: SegmentRun,
+  { onward, ownsBytes, parcels, station, metrics, log }: SegmentRun,
 ): Runner {
   for (const device of devices) metrics.workerStarted(deviceName(device));
   const pool = new Pool({ steps, onward }, devices, firstWorkers, {
@@ -81,6 +84,8 @@ function inWorkers(
     async run(clips) {
       const fill = clips.reduce((sum, clip) => sum + secondsOf(clip), 0) / batchSeconds;
       const { device, seconds, ...result } = await pool.run(clips);
+      // The worker had copies.
+      if (ownsBytes) free(clips.flatMap(({ encoded }) => encoded ?? []));
       parcels.exchange(clips, passedOf(result));
       const audioSeconds = result.tallies.at(-1)?.audioSeconds ?? 0;
       metrics.batchDone(deviceName(device), { fill, seconds, audioSeconds });

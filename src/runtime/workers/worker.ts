@@ -4,7 +4,7 @@ import type { Device } from '../../core/context.js';
 import { messageOf } from '../../core/errors.js';
 import { free } from '../../core/free.js';
 import { hostedBytes } from '../../models/hosting/host.js';
-import { type Chain, type ChainResult, openChain, passedOf, type Step } from './chain.js';
+import { type Chain, type ChainResult, letsGo, openChain, passedOf, type Step } from './chain.js';
 import { type Errand, helpersOf } from './helpers.js';
 import { transferables, unwrapAudio, wrapAudio } from './parcel.js';
 import { Watchdog } from './watchdog.js';
@@ -40,8 +40,6 @@ let chain: Promise<Chain> | undefined;
 const send = (reply: Reply, clips: Clip[]) =>
   Piscina.move({ [transferableSymbol]: transferables(clips), [valueSymbol]: reply } as never);
 
-const OUR_STAGES = new URL('../../stages/', import.meta.url).href;
-
 /** Gives a function that frees the audio which the clips have let go of since its last call. */
 function sweeper(clips: Clip[]): () => void {
   const held = () =>
@@ -64,8 +62,7 @@ export default async function work({ clips, watchdog, backUp }: Task): Promise<u
   const backup = backUp ? structuredClone(clips) : undefined;
   try {
     chain ??= openChain(steps, device, helpersOf(idle));
-    // A stage of the user's own may hold on to audio that has left its clip.
-    const sweep = steps.every(({ spec }) => String(spec).startsWith(OUR_STAGES)) ? sweeper(clips) : undefined;
+    const sweep = steps.every(letsGo) ? sweeper(clips) : undefined;
     const result = await (await chain)(clips, new Watchdog(watchdog), sweep);
     const passed = passedOf(result);
     for (const clip of passed) {

@@ -1,12 +1,12 @@
 // Clips that lie in a folder tree, divided into shards.
 import { createHash } from 'node:crypto';
-import { stat } from 'node:fs/promises';
 import { crc32 } from 'node:zlib';
 import type { Clip } from '../../core/clip.js';
 import { Rejection, RunError } from '../../core/errors.js';
 import { LIMITS } from '../../core/limits.js';
 import type { Shard, Source } from '../../core/source.js';
 import { readWhole } from '../../io/local-file.js';
+import { stat } from '../../io/quick-fs.js';
 import { rejected, type Verdict } from '../common/fields.js';
 import { readAhead } from '../common/read-ahead.js';
 
@@ -64,6 +64,7 @@ export async function openFileSet<Item extends Sample>(set: FileSet<Item>, signa
   if (shards.length === 0) throw new RunError(set.nothing);
   return {
     shards,
+    ownsBytes: true,
     read(index, cursor, signal) {
       const { name, size } = shards[index]!;
       const samples: Item[] = JSON.parse(packed[index]!);
