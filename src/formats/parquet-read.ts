@@ -1,5 +1,6 @@
 import { DataType, tableFromIPC, type Vector } from 'apache-arrow';
 import { ParquetFile, type RecordBatch } from 'parquet-wasm';
+import { free } from '../core/free.js';
 import { LIMITS } from '../core/limits.js';
 
 const BATCH_BYTES = 2 * 2 ** 20;
@@ -119,11 +120,14 @@ export class ParquetReader {
         batch.free();
         continue;
       }
-      const table = tableFromIPC(batch.intoIPCStream());
+      const ipc = batch.intoIPCStream();
+      const table = tableFromIPC(ipc);
       const vectors = table.schema.fields.map(({ name }, index) => [name, table.getChildAt(index)!] as const);
-      yield Array.from({ length: rows - from }, (_, row) =>
+      const values = Array.from({ length: rows - from }, (_, row) =>
         Object.fromEntries(vectors.map(([name, vector]) => [name, plain(vector.get(from + row), vector.type)])),
       );
+      free([ipc]);
+      yield values;
     }
     if (seen !== group.rows) throw new Error(`row group ${group.index} does not hold the ${group.rows} rows it states`);
   }

@@ -1,5 +1,6 @@
 import { parentPort, workerData } from 'node:worker_threads';
 import { messageOf, ShardError } from '../../core/errors.js';
+import { free } from '../../core/free.js';
 import type { Entry } from '../../core/source.js';
 import { ParquetReader } from '../../formats/parquet-read.js';
 import type { Selection } from '../common/fields.js';
@@ -22,6 +23,8 @@ const send = (message: FromWorker, transfer: ArrayBuffer[] = []) => port.postMes
 
 const requests = new Map<number, (buffer: ArrayBuffer) => void>();
 let nextId = 0;
+/** wasm has its own copy of these by the time it gives a batch. */
+const received: { buffer: ArrayBuffer }[] = [];
 
 /** Never rejects, which would make wasm panic. When a read fails, the main thread ends this worker. */
 function range(start: number, end: number): Promise<ArrayBuffer> {
@@ -44,6 +47,7 @@ let batches: AsyncGenerator<Entry[], void>;
 
 port.on('message', async (message: ToWorker) => {
   if (message.type === 'bytes') {
+    received.push(message);
     requests.get(message.id)!(message.buffer);
     requests.delete(message.id);
     return;
@@ -51,6 +55,7 @@ port.on('message', async (message: ToWorker) => {
   if (message.type === 'open') batches = batchesOf(message);
   try {
     const { value: entries = [], done = false } = await batches.next();
+    free(received.splice(0));
     const buffers = entries.flatMap((entry) => ('clip' in entry ? [entry.clip.encoded!.buffer as ArrayBuffer] : []));
     send({ type: 'entries', entries, last: done }, buffers);
   } catch (error) {
