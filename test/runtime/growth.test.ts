@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import type { Clip } from '../../src/core/clip.js';
 import { CPU } from '../../src/core/context.js';
-import { Pool } from '../../src/runtime/pool.js';
+import { Pool } from '../../src/runtime/workers/pool.js';
 
 const spec = new URL('../support/stages/slow.js', import.meta.url).href;
 const clip: Clip = { id: 'a', shard: 'a', text: null, speaker: null, duration: 1, meta: {}, columns: {} };

@@ -29,9 +29,9 @@ test('Hub to Hub makes a private repository and writes nothing to the disk', asy
   await scenario.finish();
 });
 
-test('twenty shards get through a quota of three commits a window, in few commits', async (t) => {
+test('twenty shards get through a quota of one commit a window, in few commits', async (t) => {
   const { scenario, hub, commitRequests } = await setUp(t, { shards: 20 });
-  hub.options.commitQuota = { commits: 3, windowMs: 1500 };
+  hub.options.commitQuota = { commits: 1, windowMs: 800 };
   await scenario.finish();
   assert.ok(commitRequests().some(({ status }) => status === 429));
   assert.ok(commitRequests().filter(({ status }) => status === 200).length < 12);

@@ -20,10 +20,11 @@ export type Parse = (file: InputFile, cursor: Json | undefined, signal: AbortSig
 export function fetchedWhole(parse: Parse, most: number): Parse {
   const limit = pLimit(most);
   return async function* (file, cursor, signal) {
-    const bytes = await file.range(0, file.size!, signal);
+    // A resume needs only the rest of the file.
+    const bytes = cursor === undefined ? await file.range(0, file.size!, signal) : undefined;
     const leave = await new Promise<(_?: unknown) => void>((enter) => limit(() => new Promise(enter)));
     try {
-      yield* parse({ ...file, range: async (start, end) => bytes.slice(start, end) }, cursor, signal);
+      yield* parse(bytes ? { ...file, range: async (start, end) => bytes.slice(start, end) } : file, cursor, signal);
     } finally {
       leave();
     }
