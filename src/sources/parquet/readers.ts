@@ -26,7 +26,10 @@ class Reader {
   private watchdog?: NodeJS.Timeout;
 
   constructor(selection: Selection) {
-    this.worker = new Worker(new URL('./worker.js', import.meta.url), { workerData: selection, resourceLimits: { maxYoungGenerationSizeMb: 8 } });
+    this.worker = new Worker(new URL('./worker.js', import.meta.url), {
+      workerData: selection,
+      resourceLimits: { maxYoungGenerationSizeMb: 8 },
+    });
     this.worker.on('message', (message: FromWorker) => this.receive(message));
     // A panic in wasm is an uncaught RuntimeError whose message says nothing about the file.
     this.worker.on('error', (error) =>
