@@ -160,6 +160,15 @@ test('killed at any step, `overwrite` leaves nothing broken that is called compl
   }
 });
 
+test('records that list a file outside the output do not get it removed', async () => {
+  const [source, parent] = [{ folder: { path: recordings({ a: 10 }) } }, writeFiles(tempFolder(), [['keep', 'mine']])];
+  const output = join(parent, 'out');
+  await run(source, output);
+  writeFileSync(join(output, 'wavemill/published.json'), '{"complete":true,"files":["../keep"]}');
+  assert.match((await run(source, output, { overwrite: true })).message, /lists \.\.\/keep, which lies outside it/);
+  assert.equal(String(filesIn(parent).get('keep')), 'mine');
+});
+
 test('files whose commit was cut short are cleared away', async () => {
   const [input, output] = [recordings({ a: 10, b: 20 }), tempFolder()];
   await run({ folder: { path: input } }, output);

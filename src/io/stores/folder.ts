@@ -41,7 +41,12 @@ const createOnly: typeof rename = (from, to) =>
  */
 export function folderStore(root: string, context: Context, kind: 'flat' | 'nested' = 'nested'): Store {
   const flat = (outputKind(root) ?? kind) === 'flat';
-  const placeOf = (path: string) => join(root, flat ? flatten(path) : path);
+  function placeOf(path: string): string {
+    // Some paths come from the output's own records, which anyone may have written.
+    if (path.split(/[/\\]/).includes('..'))
+      throw new RunError(`${root} is damaged: it lists ${path}, which lies outside it`);
+    return join(root, flat ? flatten(path) : path);
+  }
   const locks = join(root, WORK, 'locks');
   let staging = join(root, WORK, 'staging');
   let shared = false;
