@@ -28,8 +28,9 @@ export class PipelineDocument {
 
   constructor(
     readonly name: string,
-    text: string,
+    saved: string,
   ) {
+    const text = saved.replaceAll(/\r\n?/g, '\n');
     this.yaml = parseDocument(text, { lineCounter: this.lines, prettyErrors: false, merge: true });
     const [error] = [...this.yaml.errors, ...this.yaml.warnings];
     const pasted = PASTED.exec(text);

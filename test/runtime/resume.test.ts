@@ -128,6 +128,17 @@ test('a part without a record is cleared away, and a record without its part is 
   assertHolds(filesIn(path), corpus);
 });
 
+test('deleting a list of rejects has --redo read that shard again, and no other', async (t) => {
+  const { corpus, path, pipeline } = await setUp(t);
+  await runHere(pipeline);
+  const before = readdirSync(join(path, 'train'));
+  rmSync(join(path, 'rejects/part-000001-000000000.jsonl'));
+  await runHere(pipeline, { redo: true });
+  assertHolds(filesIn(path), corpus);
+  const gone = before.filter((name) => !existsSync(join(path, 'train', name)));
+  assert.deepEqual(gone, ['part-000001-000000000.arrow']);
+});
+
 for (const signal of ['SIGINT', 'SIGTERM'] as const) {
   test(`${signal} stores what is done, and a second process is refused meanwhile`, async (t) => {
     const { corpus, path, pipeline } = await setUp(t, {
