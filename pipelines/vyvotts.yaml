@@ -5,8 +5,8 @@ vars:
   output: out/vyvotts # or hf://datasets/owner/name
   layout: qwen3 # or lfm2, lfm2_5, llama3, each with its own tokenizer
   tokenizer: Qwen/Qwen3-0.6B
-  codec: mimi # or snac, with the model hubertsiuzdak/snac_24khz
-  model: kyutai/mimi
+  codec: mimi # or snac
+  model: false # a checkpoint in place of the codec's published one
   encoder: { model: "${model}" } # all of the codec's options
   speakerPrefix: "{speaker}: "
   channel: false # 0 keeps only the first channel

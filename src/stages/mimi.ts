@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { OptionError } from '../core/errors.js';
 import { addColumns, needAudio } from '../core/layout.js';
+import { modelOr } from '../core/options.js';
 import type { Drop } from '../core/reasons.js';
 import { defineStage } from '../core/stage.js';
 import { hopOf, MIMI_RATE, type MimiConfig, readMimiConfig } from '../models/mimi/config.js';
@@ -10,11 +11,9 @@ const CONFIG = 'config.json';
 const WEIGHTS = 'model.safetensors';
 
 const options = z.strictObject({
-  model: z
-    .string()
-    .min(1)
-    .default('kyutai/mimi')
-    .describe('A Hub model, or a folder with its config.json and model.safetensors'),
+  model: modelOr('kyutai/mimi').describe(
+    'A Hub model, or a folder with its config.json and model.safetensors. False gives the default',
+  ),
   codebooks: z.int().min(1).max(32).default(8).describe('How many codebooks to compute'),
   window: z
     .union([z.int().min(1).max(8000), z.literal('none')], 'must be a number of steps from 1 to 8000, or `none`')
@@ -37,7 +36,7 @@ function tooLong(samples: Float32Array, { config, window }: Assets): Drop | unde
   return { reason: 'too_large', detail };
 }
 
-export default defineStage<z.infer<typeof options>, Assets>({
+export default defineStage<z.infer<typeof options>, Assets, z.input<typeof options>>({
   name: 'mimi',
   description: 'Encodes 24 kHz audio with the Mimi codec, and adds `codes`, indexed [codebook][frame]',
   options,

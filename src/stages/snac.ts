@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { addColumns, needAudio } from '../core/layout.js';
+import { modelOr } from '../core/options.js';
 import { defineStage } from '../core/stage.js';
 import { ratesOf, readSnacConfig, SNAC_RATE } from '../models/snac/config.js';
 import type { SnacSetup } from '../models/snac/hosted.js';
@@ -10,11 +11,9 @@ const CONFIG = 'config.json';
 const WEIGHTS = ['pytorch_model.bin', 'model.safetensors'];
 
 const options = z.strictObject({
-  model: z
-    .string()
-    .min(1)
-    .default('hubertsiuzdak/snac_24khz')
-    .describe('A Hub model, or a folder with its config.json and weights'),
+  model: modelOr('hubertsiuzdak/snac_24khz').describe(
+    'A Hub model, or a folder with its config.json and weights. False gives the default',
+  ),
   weights: z
     .string()
     .regex(/^\w[^/\\]*$/, 'must be the name of a file beside config.json')
@@ -24,7 +23,7 @@ const options = z.strictObject({
     ),
 });
 
-export default defineStage<z.infer<typeof options>, Omit<SnacSetup, 'device'>>({
+export default defineStage<z.infer<typeof options>, Omit<SnacSetup, 'device'>, z.input<typeof options>>({
   name: 'snac',
   description:
     'Encodes 24 kHz audio with the SNAC codec, and adds `codes`: three rows, with 1, 2 and 4 codes per 2,048 samples',

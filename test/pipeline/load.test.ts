@@ -92,9 +92,18 @@ test('a var may use those above it, and $${ is literal', async () => {
   );
 });
 
-test('a BOM, CRLF, blank lines and a document marker change nothing', async () => {
-  const saved = `\ufeff# A title\n---\n${GOOD}\n\n`.replaceAll('\n', '\r\n');
-  assert.deepEqual((await loadPipeline(pipelineFile(saved))).definition, (await parsePipeline(GOOD, 'p')).definition);
+test('a BOM, other line ends, blank lines and a document marker change nothing', async () => {
+  for (const end of ['\r\n', '\r']) {
+    const saved = `\ufeff# A title\n---\n${GOOD}\n\n`.replaceAll('\n', end);
+    assert.deepEqual((await loadPipeline(pipelineFile(saved))).definition, (await parsePipeline(GOOD, 'p')).definition);
+  }
+});
+
+test("the vyvotts pipeline takes each codec's own model unless another is named", async () => {
+  const modelOf = async (...sets: string[]) => (await loadPipeline('vyvotts', sets)).stages.at(-2)!.options;
+  assert.deepEqual(await modelOf(), { model: 'kyutai/mimi', codebooks: 8 });
+  assert.deepEqual(await modelOf('codec=snac'), { model: 'hubertsiuzdak/snac_24khz' });
+  assert.deepEqual(await modelOf('codec=snac', 'model=me/snac'), { model: 'me/snac' });
 });
 
 test('refuses files that are, or expand to, too much', async () => {
