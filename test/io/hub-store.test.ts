@@ -114,6 +114,26 @@ test('reads stay at one head until a conflict, and staged files outlive it', asy
   assert.deepEqual(await store.list(''), ['README.md', 'a.parquet']);
 });
 
+test('what the store has listed or written as text is not asked for again, until a conflict', async (t) => {
+  const { hub, store, repo } = await acquired(t);
+  const write = async (path: string, text: string, remove: string[] = []) =>
+    store.commit({ add: [await store.stage(path, text)], remove, message: 'Write' });
+  const read = (...paths: string[]) => Promise.all(paths.map(async (path) => (await store.read(path))?.toString()));
+  await store.list('');
+  await write('a.md', 'one');
+  await write('b.md', 'two', ['a.md']);
+  const { length } = hub.requests;
+  assert.deepEqual(await read('a.md', 'b.md', 'c.md'), [undefined, 'two', undefined]);
+  assert.equal(hub.requests.length, length);
+
+  await put(store, 'b.md', Buffer.from('bytes'));
+  assert.deepEqual(await read('b.md'), ['bytes']);
+  await write('b.md', 'ours');
+  repo.write({ 'b.md': 'theirs', 'c.md': 'new' });
+  await assert.rejects(write('d.md', 'late'), Conflict);
+  assert.deepEqual(await read('b.md', 'c.md', 'd.md'), ['theirs', 'new', undefined]);
+});
+
 test('of two writers at once, one commits and the other gets a conflict', async (t) => {
   const { store, repo } = await acquired(t);
   const other = open();

@@ -22,6 +22,7 @@ const QUOTA_TRIES = 300;
 
 interface Uploaded extends Staged {
   line: string;
+  text?: string;
 }
 
 const hasStatus = (error: unknown, status: number): error is Refused =>
@@ -32,6 +33,8 @@ class HubStore implements Store {
   readonly quota = QUOTA;
   /** The commit that is read and built upon. Undefined inside the promise while there is no repository. */
   private pinned?: Promise<string | undefined>;
+  /** What is known of that commit without asking: all its paths once they are listed, and the texts that we wrote. */
+  private known: { paths?: Set<string>; texts: Map<string, string> } = { texts: new Map() };
 
   constructor(
     private readonly repo: HubRepo,
@@ -48,23 +51,26 @@ class HubStore implements Store {
         `Writing to ${this.location} needs a token with write access: set HF_TOKEN or run \`hf auth login\`.`,
       );
     }
-    if (!(await this.pin())) await this.create();
+    if (!(await this.head()) && (await this.create())) return;
     // The repository was just seen, so a 404 comes from a mirror without this route. The first commit will tell.
     await repo.request(repo.api('auth-check/write')).catch((error) => isMissing(error) || Promise.reject(error));
   }
 
   async list(folder: string): Promise<string[]> {
-    const head = await this.head();
+    const pinned = this.head();
+    const head = await pinned;
     const listing = head ? await this.repo.list(head, folder, true) : undefined;
-    return (listing?.files ?? [])
-      .map(({ path }) => path)
-      .filter((path) => path !== '.gitattributes')
-      .sort();
+    const paths = (listing?.files ?? []).map(({ path }) => path);
+    if (folder === '' && pinned === this.pinned) this.known.paths = new Set(paths);
+    return paths.filter((path) => path !== '.gitattributes').sort();
   }
 
   async read(path: string): Promise<Uint8Array | undefined> {
     const head = await this.head();
-    if (!head) return undefined;
+    const { paths, texts } = this.known;
+    if (!head || paths?.has(path) === false) return undefined;
+    const text = texts.get(path);
+    if (text !== undefined) return Buffer.from(text);
     return buffer(this.repo.file(head, { path }).read(0, undefined, this.context.signal)).catch((error) => {
       if (isMissing(error)) return undefined;
       throw error;
@@ -73,7 +79,11 @@ class HubStore implements Store {
 
   async stage(path: string, content: Parameters<Store['stage']>[1]): Promise<Uploaded> {
     const bytes = content instanceof Uint8Array ? content : await buffer(Readable.from(content));
-    return { path, line: await upload(this.repo, path, bytes) };
+    return {
+      path,
+      line: await upload(this.repo, path, bytes),
+      text: typeof content === 'string' ? content : undefined,
+    };
   }
 
   async commit({ add, remove, message }: Change): Promise<void> {
@@ -98,6 +108,16 @@ class HubStore implements Store {
         const commit = /"commitOid"\s*:\s*"(\w+)"/.exec((await bytesOf(await send(call))).toString())?.[1] ?? '';
         if (!COMMIT.test(commit)) throw new Transient('server', 'the answer names no commit');
         this.pinned = Promise.resolve(commit);
+        const { paths, texts } = this.known;
+        for (const path of remove) {
+          paths?.delete(path);
+          texts.delete(path);
+        }
+        for (const { path, text } of add as Uploaded[]) {
+          paths?.add(path);
+          if (text === undefined) texts.delete(path);
+          else texts.set(path, text);
+        }
       } catch (error) {
         // 409 means that another commit is under way.
         const raced = hasStatus(error, 412) || hasStatus(error, 409);
@@ -119,6 +139,7 @@ class HubStore implements Store {
   }
 
   private pin(): Promise<string | undefined> {
+    this.known = { texts: new Map() };
     this.pinned = this.repo.head('main').then(
       ({ commit }) => commit,
       (error) => {
@@ -130,13 +151,16 @@ class HubStore implements Store {
     return this.pinned;
   }
 
-  private async create(): Promise<void> {
+  /** Says whether it was we who created the repository, which shows that the token may write. */
+  private async create(): Promise<boolean> {
     const { createRepo } = await import('@huggingface/hub');
     const { repo } = this;
+    let created = false;
     await retrying(repo.call(repo.address), async () => {
       try {
         // Our fetch adds the token. The client would refuse one that does not start with `hf_`.
         await createRepo({ ...repo.client, accessToken: '', private: this.isPrivate });
+        created = true;
         this.context.log(`created the ${this.isPrivate ? 'private' : 'public'} dataset ${repo.address}`);
       } catch (error) {
         // 409: someone was quicker, or an earlier try of ours landed, or the account is busy creating another.
@@ -149,6 +173,7 @@ class HubStore implements Store {
       }
       if (!(await this.pin())) throw new Transient('server', 'the repository is not there yet');
     });
+    return created;
   }
 }
 

@@ -89,7 +89,7 @@ export class Ledger {
     const { store } = this;
     const changed = [...add];
     for (const [path, text] of Object.entries(texts)) {
-      if ((await readText(store, path)) !== text) changed.push(await store.stage(path, Buffer.from(text)));
+      if ((await readText(store, path)) !== text) changed.push(await store.stage(path, text));
     }
     if (changed.length + remove.length > 0) await store.commit({ add: changed, remove, message, first });
   }
