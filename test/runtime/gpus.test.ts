@@ -41,7 +41,7 @@ async function encode(devices: Device[], options?: object, cpus = 2) {
   const [clips, logs]: [Clip[], string[]] = [[], []];
   const segments = planSegments(stages, devices, 1, { cpus, memoryBytes: 2 ** 36 }).map((segment) => ({
     ...segment,
-    batchSeconds: 0.4,
+    batches: { seconds: 0.4, rows: 100, perWorker: 4 },
   }));
   try {
     for await (const { clip } of processRows(source, segments, {

@@ -35,8 +35,11 @@ export interface Guard {
   leave(): void;
 }
 
+/** Called after each step, with the clips that have thereby passed the whole chain. */
+type AfterStep = (finished: Clip[]) => void;
+
 export interface Chain {
-  (clips: Clip[], guard?: Guard, afterStep?: () => void): Promise<ChainResult>;
+  (clips: Clip[], guard?: Guard, afterStep?: AfterStep): Promise<ChainResult>;
   help(errand: Errand): Promise<unknown>;
 }
 
@@ -106,10 +109,13 @@ export async function openChain(steps: Step[], device: Device, helpers?: (step: 
     return 'batch' in processor ? processor.help?.(part) : undefined;
   }
 
-  async function run(clips: Clip[], guard?: Guard, afterStep?: () => void): Promise<ChainResult> {
-    const outcomes: ChainResult['outcomes'] = [...clips];
-    const tallies: Tally[] = [];
-    let live = [...clips.entries()];
+  async function runGroup(
+    group: [number, Clip][],
+    { outcomes, tallies }: ChainResult,
+    guard?: Guard,
+    afterStep?: AfterStep,
+  ) {
+    let live = group;
     for (const [step, { label }] of links.entries()) {
       if (live.length === 0) break;
       const start = performance.now();
@@ -123,18 +129,26 @@ export async function openChain(steps: Step[], device: Device, helpers?: (step: 
         }
         outcomes[live[i]![0]] = { stage: label, reason: verdict.reason, detail: String(verdict.detail) };
       }
-      afterStep?.();
       live = live.filter((_, i) => !verdicts[i]);
-      const audioSeconds = live.reduce((sum, [, clip]) => sum + (clip.duration ?? 0), 0);
-      tallies.push({
-        stage: label,
-        passed: live.length,
-        audioSeconds,
-        bytes: live.reduce((sum, [, clip]) => sum + bytesOf(clip), 0),
-        busySeconds: (performance.now() - start) / 1000,
-      });
+      tallies[step] ??= { stage: label, passed: 0, audioSeconds: 0, bytes: 0, busySeconds: 0 };
+      const tally = tallies[step];
+      for (const [, clip] of live) {
+        tally.passed++;
+        tally.audioSeconds += clip.duration ?? 0;
+        tally.bytes += bytesOf(clip);
+      }
+      afterStep?.(step === links.length - 1 ? live.map(([, clip]) => clip) : []);
+      tally.busySeconds += (performance.now() - start) / 1000;
     }
-    return { outcomes, tallies };
+  }
+
+  async function run(clips: Clip[], guard?: Guard, afterStep?: AfterStep): Promise<ChainResult> {
+    const result: ChainResult = { outcomes: [...clips], tallies: [] };
+    const all = [...clips.entries()];
+    // Taken through all steps alone, a clip stays in the cache, and the next one reuses its memory.
+    const groups = links.some(({ processor }) => 'batch' in processor) ? [all] : all.map((one) => [one]);
+    for (const group of groups) await runGroup(group, result, guard, afterStep);
+    return result;
   }
 
   return Object.assign(run, { help });

@@ -11,10 +11,6 @@ import { Pool } from './pool.js';
 import { deviceName, type Segment } from './segments.js';
 import type { Onward } from './worker.js';
 
-/** Batches under way per worker. The spare ones keep the others busy while the oldest is slow. */
-const BATCHES_PER_WORKER = 4;
-/** What a row counts as at least in a large batch. Thousands under way would outlive the heap's young generation. */
-const LEAST_SECONDS = 0.5;
 /** How long all workers must have been busy for more to be added. */
 const GROW_MS = 150;
 
@@ -66,7 +62,7 @@ async function onMainThread({ steps }: Segment, { station, signal }: SegmentRun)
 }
 
 function inWorkers(
-  { steps, devices, firstWorkers, batchSeconds }: Segment,
+  { steps, devices, firstWorkers, batches }: Segment,
   { onward, ownsBytes, parcels, station, metrics, log }: SegmentRun,
 ): Runner {
   for (const device of devices) metrics.workerStarted(deviceName(device));
@@ -82,7 +78,7 @@ function inWorkers(
   return {
     workers: () => pool.size,
     async run(clips) {
-      const fill = clips.reduce((sum, clip) => sum + secondsOf(clip), 0) / batchSeconds;
+      const fill = clips.reduce((sum, clip) => sum + secondsOf(clip), 0) / batches.seconds;
       const { device, seconds, ...result } = await pool.run(clips);
       // The worker had copies.
       if (ownsBytes) free(clips.flatMap(({ encoded }) => encoded ?? []));
@@ -100,7 +96,8 @@ function inWorkers(
 
 /** Runs the rows through a segment, in order, with a bounded amount of audio under way. */
 export async function* runSegment(items: AsyncIterable<Item>, segment: Segment, run: SegmentRun): AsyncGenerator<Item> {
-  const { steps, devices, batchSeconds } = segment;
+  const { steps, devices } = segment;
+  const { seconds, rows: mostRows, perWorker } = segment.batches;
   const { station, metrics, signal } = run;
   const pooled = devices.length > 0;
   const runner = pooled ? inWorkers(segment, run) : await onMainThread(segment, run);
@@ -129,12 +126,11 @@ export async function* runSegment(items: AsyncIterable<Item>, segment: Segment, 
     return items;
   }
 
-  const least = Math.min(LEAST_SECONDS, batchSeconds / 100);
-  const weightOf = ({ clip }: Item) => Math.max(least, secondsOf(clip));
+  const weightOf = ({ clip }: Item) => Math.max(seconds / mostRows, secondsOf(clip));
   // A long recording takes up a worker's whole share of the budget, but no more: each worker can still have one.
-  const share = BATCHES_PER_WORKER * batchSeconds;
+  const share = perWorker * seconds;
   const window = {
-    most: pooled ? devices.length * BATCHES_PER_WORKER : 1,
+    most: pooled ? devices.length * perWorker : 1,
     weight: (items: Item[]) =>
       Math.min(
         share,
@@ -148,7 +144,7 @@ export async function* runSegment(items: AsyncIterable<Item>, segment: Segment, 
   try {
     const batches = batch(items, {
       weight: weightOf,
-      full: batchSeconds,
+      full: seconds,
       waitMs: pooled ? 200 : 20,
     });
     for await (const done of mapInOrder(batches, window, work)) {

@@ -4,8 +4,21 @@ import type { PreparedStage } from '../prepare.js';
 import type { Step } from './chain.js';
 import { type Resources, resources } from './resources.js';
 
-/** Seconds of audio per trip to a worker: enough to hide the trip, few enough to keep the workers evenly loaded. */
-const BATCH_SECONDS = { light: 60, encoderOnCpu: 20, encoderOnGpu: 400 };
+/** What one trip to a worker takes. */
+interface Batches {
+  /** Of audio: enough to hide the trip, few enough to keep the workers evenly loaded. */
+  seconds: number;
+  /** At most. Thousands of short clips under way would outlive the heap's young generation. */
+  rows: number;
+  /** Under way for each worker. The spare ones keep the others busy while the oldest is slow. */
+  perWorker: number;
+}
+
+const BATCHES = {
+  light: { seconds: 120, rows: 20, perWorker: 2 },
+  encoderOnCpu: { seconds: 20, rows: 100, perWorker: 4 },
+  encoderOnGpu: { seconds: 400, rows: 800, perWorker: 4 },
+} satisfies Record<string, Batches>;
 const WORKER_BYTES = { light: 2 ** 28, encoder: 2 ** 30 };
 /** At several hundred times real time each, this many decoders outrun a GPU. More would only hold memory. */
 const WORKERS_PER_GPU = 16;
@@ -25,7 +38,7 @@ export interface Segment {
   firstWorkers: number;
   /** How many CPU workers the job's cores and memory have room for. */
   mostWorkers: number;
-  batchSeconds: number;
+  batches: Batches;
 }
 
 export const deviceName = ({ provider, index }: Device): string =>
@@ -77,10 +90,10 @@ export function planSegments(
       devices: [],
       firstWorkers: Infinity,
       mostWorkers: 0,
-      batchSeconds: BATCH_SECONDS.light,
+      batches: BATCHES.light,
     };
     if (place === 'main') return segment;
-    if (place === 'gpu') return { ...segment, devices: drivers, batchSeconds: BATCH_SECONDS.encoderOnGpu };
+    if (place === 'gpu') return { ...segment, devices: drivers, batches: BATCHES.encoderOnGpu };
 
     // Driving a GPU takes a core, and the memory of an encoder.
     const workerBytes = encoders.length * WORKER_BYTES.encoder || WORKER_BYTES.light;
@@ -93,7 +106,7 @@ export function planSegments(
       devices: new Array<Device>(count).fill(CPU),
       firstWorkers: workers ?? (encoders.length > 0 ? count : FIRST_LIGHT_WORKERS),
       mostWorkers,
-      batchSeconds: encoders.length > 0 ? BATCH_SECONDS.encoderOnCpu : BATCH_SECONDS.light,
+      batches: encoders.length > 0 ? BATCHES.encoderOnCpu : BATCHES.light,
     };
   });
 }

@@ -48,9 +48,15 @@ function sweeper(clips: Clip[]): () => void {
   return () => {
     const now = held();
     const inUse = new Set(now.map(({ buffer }) => buffer));
-    free(before.filter(({ buffer }) => !inUse.has(buffer) && buffer instanceof ArrayBuffer));
+    const spent = before.filter(({ buffer }) => !inUse.has(buffer) && buffer instanceof ArrayBuffer);
+    if (spent.length > 0) free(spent);
     before = now;
   };
+}
+
+function lighten(clip: Clip, { audioFor, unusedColumns }: Onward): void {
+  if (audioFor === 'nobody' || (audioFor === 'consumer' && clip.audioUnwanted)) clip.audio = clip.encoded = undefined;
+  for (const name of unusedColumns) delete clip.columns[name];
 }
 
 /** Comes only after a first batch has opened the stages. */
@@ -63,14 +69,12 @@ export default async function work({ clips, watchdog, backUp }: Task): Promise<u
   try {
     chain ??= openChain(steps, device, helpersOf(idle));
     const sweep = steps.every(letsGo) ? sweeper(clips) : undefined;
-    const result = await (await chain)(clips, new Watchdog(watchdog), sweep);
+    const result = await (await chain)(clips, new Watchdog(watchdog), (finished) => {
+      sweep?.();
+      for (const clip of finished) lighten(clip, onward);
+      sweep?.();
+    });
     const passed = passedOf(result);
-    for (const clip of passed) {
-      const unneeded = onward.audioFor === 'nobody' || (onward.audioFor === 'consumer' && clip.audioUnwanted);
-      if (unneeded) clip.audio = clip.encoded = undefined;
-      for (const name of onward.unusedColumns) delete clip.columns[name];
-    }
-    sweep?.();
     if (onward.audioFor === 'worker') wrapAudio(passed);
     return send({ ...result, encoderBytes: hostedBytes() }, passed);
   } catch (error) {
