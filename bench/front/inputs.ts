@@ -21,6 +21,13 @@ export async function record(extension: string, lengths: number[]): Promise<Reco
   }));
 }
 
+/** An mp3 file, joined to itself until it lasts an hour. */
+export const anHour = (mp3: Recording): Recording => ({
+  ...mp3,
+  audio: Buffer.concat(new Array(3600 / mp3.duration).fill(mp3.audio)),
+  duration: 3600,
+});
+
 export function rowsOf(recordings: Recording[], count: number): Row[] {
   return Array.from({ length: count }, (_, i) => {
     const recording = recordings[i % recordings.length]!;

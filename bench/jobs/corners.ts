@@ -3,7 +3,7 @@ import { spawnSync } from 'node:child_process';
 import { rmSync } from 'node:fs';
 import { serveHub } from '../../test/support/hub-server.js';
 import type { Job } from '../bench.js';
-import { type Container, type Recording, record, rowsOf, USUAL_LENGTHS, writeInput } from '../front/inputs.js';
+import { anHour, type Container, type Recording, record, rowsOf, USUAL_LENGTHS, writeInput } from '../front/inputs.js';
 import { type Case, CODES, type Measured, measure, whole } from '../front/measure.js';
 import { table } from '../table.js';
 
@@ -18,7 +18,6 @@ interface Corner extends Omit<Case, 'source'> {
 
 async function cornersOf(env: NodeJS.ProcessEnv): Promise<Record<string, Corner>> {
   const [short, long] = [await record('mp3', [1, 1, 1]), await record('mp3', [30, 30])];
-  const hour = [{ ...long[0]!, audio: Buffer.concat(new Array(120).fill(long[0]!.audio)), duration: 3600 }];
   const formats: Record<string, Corner> = {};
   const byFfmpeg = spawnSync('ffmpeg', ['-version']).status === 0 ? ['m4a', 'webm'] : [];
   for (const ending of ['wav', 'flac', 'ogg', 'opus', ...byFfmpeg]) {
@@ -32,7 +31,7 @@ async function cornersOf(env: NodeJS.ProcessEnv): Promise<Record<string, Corner>
     'One clip': { clips: 1 },
     '1 s clips': { recordings: short, clips: 10 * USUAL },
     '30 s clips': { recordings: long, clips: USUAL / 3 },
-    'An hour-long recording': { recordings: hour, clips: 1 },
+    'An hour-long recording': { recordings: [anHour(long[0]!)], clips: 1 },
     'A tar for each 1 s clip': { recordings: short, clips: 2000, shards: 2000 },
     'A parquet file for each 1 s clip': { recordings: short, clips: 2000, shards: 2000, container: 'parquet' },
     'Source tar.gz': { container: 'tar.gz' },

@@ -52,7 +52,7 @@ export default (async (bench) => {
         ...speeds(seconds, audioSeconds),
         main === null ? '' : `${((main * 20_000) / audioSeconds).toFixed(2)} s`,
         `${whole(peakMB)} MB`,
-        `${whole((100 * seconds) / far.seconds)}%`,
+        `${whole((100 * seconds) / far.seconds)}% (${far.seconds.toFixed(1)} s)`,
       ]);
     }
     const urls = names.map((name) => `${tars.url}/${name}`).join();
