@@ -118,7 +118,16 @@ describe('a table as people save it', () => {
   }
 
   it('keeps unescaped quotes and commas in a transcript, and a transcript that looks like a header', async () => {
-    const texts = ['text', '"Open, and', 'shut"', 'a 5" disk', '"Hi," I said', 'one, two, three', '"never shut'];
+    const texts = [
+      'text',
+      '"Open, and',
+      'shut"',
+      'a 5" disk',
+      '"Hi," I said',
+      'one, two, three',
+      '"No", I said',
+      '"never shut',
+    ];
     const found = await rows(texts.map((text) => `a.wav,${text}\n`).join(''), { header: ['audio', 'text'] });
     assert.deepEqual(
       found.map(([, text]) => text),
@@ -148,9 +157,18 @@ describe('a table as people save it', () => {
     assert.equal((await rows(csv, { encoding: 'windows-1252' }))[2]![1], 'café');
   });
 
+  it('neither cuts a transcript at a bare comma nor adds an unnamed column to it', async () => {
+    const texts = async (csv: string) => (await rows(csv)).map(([, second]) => second);
+    const expected = ['one', 'bad_metadata', 'three'];
+    assert.deepEqual(await texts('audio,text,note\na.wav,one,\na.wav,two, or so,\na.wav,three,x,,'), expected);
+    assert.deepEqual(await texts('audio,text,\na.wav,one,\na.wav,two,noisy\na.wav,three,'), expected);
+    assert.deepEqual(await texts('a|one|\na|2|two\na|three|'), expected);
+  });
+
   it('names the cause where it cannot tell', async () => {
     const faults: [string | Uint8Array, RegExp, object?][] = [
       ['a.wav|7|Hello\nb.wav|8|There', /3 columns and no header.*header: \[audio, speaker, text\]/],
+      ['a|Elizabeth said so|Elizabeth\nb|Good day|Elizabeth\nb|And to you|Tom', /3 columns and no header/],
       ['audio,words\na.wav,x', /no column for the text. Its columns are: audio, words/],
       ['audio,text\na.wav,x', /no column named who/, { fields: { speaker: 'who' } }],
       ['audio,text,text\na.wav,x,y', /several columns named text/],

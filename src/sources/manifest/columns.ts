@@ -10,6 +10,8 @@ export interface Table {
   names: string[];
   /** The cells of the header row, where there is one. */
   header?: string[];
+  /** How many cells a row has, with those of the unnamed columns at its end. */
+  span: number;
   /** Only the first column is in use, so a row may have any number of others. */
   loose?: boolean;
 }
@@ -27,7 +29,8 @@ function guessNames(file: string, { rows, width }: Sample, { fields }: ManifestO
   // LJSpeech has each transcript twice, the second time with its numbers spelled out.
   const alike = ([, raw = '', text = '']: string[]) =>
     raw === text || (raw.length > 12 && raw.slice(0, 8) === text.slice(0, 8));
-  if (width === 3 && rows.some((cells) => cells[1] && alike(cells))) return ['audio', 'raw_text', 'text'];
+  const full = rows.filter((cells) => cells[1] && cells[2]);
+  if (width === 3 && 2 * full.filter(alike).length >= Math.max(1, full.length)) return ['audio', 'raw_text', 'text'];
   const example = rows.find((cells) => cells.length === width) ?? [];
   throw new RunError(
     `${file} has ${width} columns and no header that says which is which. A row has: ${listNames(example)}. ` +
@@ -39,7 +42,7 @@ function guessNames(file: string, { rows, width }: Sample, { fields }: ManifestO
 export function columnsOf(
   file: string,
   dialect: Dialect,
-  found: { header: string[] } | Sample,
+  found: ({ header: string[] } | Sample) & { span: number },
   options: ManifestOptions,
   namer: Namer,
 ): Table {
@@ -73,5 +76,6 @@ export function columnsOf(
     );
   }
   const loose = !listed && names[0] === 'audio' && fields.text === null;
-  return { dialect: { ...dialect, width: names.length }, names, header, loose };
+  const span = Math.max(found.span, header?.length ?? names.length);
+  return { dialect: { ...dialect, width: names.length }, names, header, span, loose };
 }

@@ -86,10 +86,10 @@ export async function formOf(
   }
 
   const texts = lines.map((line) => bytesOf(line).toString());
-  const { dialect, width, first, named } = guessShape(texts, options, namer);
+  const { dialect, width, span, first, named } = guessShape(texts, options, namer);
   const afterTitle = afterTitles(lines.slice(0, first));
   if (named) {
-    const table = columnsOf(text.name, dialect, { header: cellsOf(texts[first]!, dialect) }, options, namer);
+    const table = columnsOf(text.name, dialect, { header: cellsOf(texts[first]!, dialect), span }, options, namer);
     return { start: lines[first]!.next, table };
   }
   const rows: string[][] = [];
@@ -98,6 +98,6 @@ export async function formOf(
     for (const row of batch) rows.push(cellsOf(bytesOf(row).toString(), { ...dialect, width }));
   }
   const used = rows.map((cells) => cells.slice(0, 1 + cells.findLastIndex((cell) => cell.trim() !== '')));
-  const sample = { rows: used, width: commonest(used.map(({ length }) => length).filter(Boolean)) ?? 1 };
+  const sample = { rows: used, span, width: commonest(used.map(({ length }) => length).filter(Boolean)) ?? 1 };
   return { start: afterTitle, table: columnsOf(text.name, dialect, sample, options, namer) };
 }

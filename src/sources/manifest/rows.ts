@@ -39,9 +39,10 @@ export function jsonRows(namer: Namer): RowReader {
   };
 }
 
-export function tableRows({ dialect, names, header, loose }: Table, { fields }: Selection): RowReader {
+export function tableRows({ dialect, names, header, span: width, loose }: Table, { fields }: Selection): RowReader {
   const { delimiter } = dialect;
   const texts = namesFor('text', fields, USUAL);
+  const afterText = 1 + names.findIndex((name) => texts.includes(name));
   const verbatim = (['id', 'audio', 'speaker'] as const).flatMap((role) => namesFor(role, fields, USUAL));
 
   function cellValue(name: string, cell: string): string | null {
@@ -51,20 +52,30 @@ export function tableRows({ dialect, names, header, loose }: Table, { fields }: 
     return delimiter !== ';' && EITHER.test(value) ? value : value.replaceAll('.', '').replace(',', '.');
   }
 
+  /** A delimiter in the transcript pushes the rest of it into the next column, which shows even if the last is empty. */
+  const isShifted = (cells: string[]) => cells.length > width && afterText > 0 && /^ +\S/.test(cells[afterText] ?? '');
+
+  /** All that follows the first cell, with its quotes. */
+  function restOf(line: string, cells: string[]): string {
+    const bare = cellsOf(line, { ...dialect, quotes: 'never' });
+    return (bare[0] === cells[0] ? bare : cells).slice(1).join(dialect.padded ? `${delimiter} ` : delimiter);
+  }
+
   return (span, where) => {
-    const cells = cellsOf(textOf(span, where), dialect);
+    const line = textOf(span, where);
+    const cells = cellsOf(line, dialect);
     const used = 1 + cells.findLastIndex((cell) => cell.trim() !== '');
     // Files that were joined have their header again.
     if (used === 0 || header?.every((cell, index) => cell === cells[index])) return undefined;
-    if (used > names.length && !loose) {
-      if (names.length !== 2 || !texts.includes(names[1]!)) {
+    if (!loose && (used > names.length || isShifted(cells))) {
+      if (width !== 2 || afterText !== 2) {
         throw new Rejection(
           'bad_metadata',
-          `${where} has ${used} cells, not ${names.length}. Put double quotes around a cell that has ` +
-            `${JSON.stringify(delimiter)} in it, and double the quotes inside`,
+          `${where} has ${used > names.length ? used : cells.length} cells, not ${names.length}. Name every column ` +
+            `in use, put double quotes around a cell that has ${JSON.stringify(delimiter)} in it, and double the quotes inside`,
         );
       }
-      cells[1] = cells.slice(1).join(dialect.padded ? `${delimiter} ` : delimiter);
+      cells[1] = restOf(line, cells);
     }
     const present = names.slice(0, cells.length);
     const values = Object.fromEntries(present.map((name, index) => [name, cellValue(name, cells[index]!)]));

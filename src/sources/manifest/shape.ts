@@ -72,5 +72,8 @@ export function guessShape(lines: string[], options: ManifestOptions, namer: Nam
   const quoted = options.quotes ?? (/[;,]/.test(delimiter) || telling.every((line) => line[0] === '"'));
   const quotes = quoted ? 'always' : options.quotes === false ? 'never' : 'needed';
   const dialect: Dialect = { delimiter, quotes, padded: telling.every(isPadded) };
-  return { dialect, width, first, named };
+  // Where rows usually end in an empty cell, that is a column and not the end of a transcript.
+  const rows = lines.slice(named ? first + 1 : first).map((line) => cellsOf(line, dialect));
+  const span = commonest(rows.map((cells) => (cells.at(-1)!.trim() === '' ? cells.length : 0))) ?? 0;
+  return { dialect, width, span, first, named };
 }
