@@ -16,6 +16,7 @@ import {
   recordsByInput,
   type StoredFile,
 } from '../runtime/output/records.js';
+import { CLIP_FILE_BYTES, clipCodeScanner } from './clip-codes.js';
 import { Profile, type RowSummary } from './profile.js';
 import { scanFile } from './scan.js';
 
@@ -43,6 +44,8 @@ export interface Report extends Counts {
   shards: { total: number; done: number };
   /** The data files, and how many of them `rows` describes. */
   files: { total: number; bytes: number; chosen: number };
+  /** The share of those rows whose codes were read. Below 1 only where each clip has a file of codes. */
+  codesShare: number;
   /** Files that are gone or not as they were written, and so were left out. */
   damaged: string[];
   /** Rows by split. The records of a per-clip output do not say. */
@@ -53,7 +56,7 @@ export interface Report extends Counts {
   rows: RowSummary;
 }
 
-type Read = (file: StoredFile) => Promise<Uint8Array | undefined>;
+type Read = (file: Pick<StoredFile, 'path' | 'sha256'>, optional?: boolean) => Promise<Uint8Array | undefined>;
 
 function totals(pairs: [string, number][]): Map<string, number> {
   const sums = new Map<string, number>();
@@ -99,24 +102,27 @@ export async function gather(store: Store, sampleBytes: number): Promise<Report>
   const records = inputs.flat();
   const counts = countsOf(records);
   const data = records.flatMap(({ data }) => data);
+  const { settings, retired = [] } = output.run;
+  const perClip = settings.clips !== undefined;
 
   const damaged: string[] = [];
-  const read: Read = async (file) => {
+  const read: Read = async (file, optional = false) => {
     const bytes = await store.read(file.path);
     if (bytes && (await sha256(bytes)) === file.sha256) return bytes;
-    // As for `verify`, a per-clip output can do without its lists of rejects.
-    if (bytes || 'split' in file || output.run.settings.clips === undefined) damaged.push(file.path);
+    if (bytes || !optional) damaged.push(file.path);
     return undefined;
   };
   const chosen = draw(data, sampleBytes);
   const profile = new Profile();
+  const share = Math.min(1, sampleBytes / CLIP_FILE_BYTES / chosen.reduce((sum, { rows }) => sum + rows, 0));
+  const scanCodes = clipCodeScanner(profile, settings.format, share, read);
   for (const file of chosen) {
     const bytes = await read(file);
-    if (bytes) await scanFile(profile, file.path, bytes);
+    if (!bytes) continue;
+    await scanFile(profile, file.path, bytes);
+    await scanCodes?.(bytes);
   }
 
-  const { settings, retired = [] } = output.run;
-  const perClip = settings.clips !== undefined;
   return {
     location: store.location,
     format: settings.format,
@@ -127,7 +133,9 @@ export async function gather(store: Store, sampleBytes: number): Promise<Report>
     shards: { total: inputs.length, done: inputs.filter((own) => own.at(-1)?.last).length },
     files: { total: data.length, bytes: data.reduce((sum, { bytes }) => sum + bytes, 0), chosen: chosen.length },
     splits: perClip ? {} : Object.fromEntries(totals(data.map(({ split, rows }) => [split, rows]))),
-    dropped: await droppedRows(records, counts, read),
+    codesShare: scanCodes ? share : 1,
+    // As for `verify`, a per-clip output can do without its lists of rejects.
+    dropped: await droppedRows(records, counts, (file) => read(file, perClip)),
     damaged,
     stageSeconds: stageSeconds(output),
     rows: profile.summary(),

@@ -44,6 +44,8 @@ export function caveats(report: Report): string[] {
     isSampled(report) &&
       `Histograms, speakers and codebooks come from a sample of ${counted(rows.rows, 'row')}, in ${formatCount(files.chosen)} ` +
         `of the ${formatCount(files.total)} files. The totals are exact. --sample all reads every file.`,
+    report.codesShare < 1 &&
+      `Codes and their lengths come from ${percent(report.codesShare)} of the clips described. --sample all reads every one.`,
     report.hasRetired && 'Only the present inputs are described, not clips that the output keeps from earlier ones.',
     rows.speakers.overflowed && 'There are too many speakers to tell apart, so their figures are lower bounds.',
   ].filter((line) => line !== false);

@@ -3,8 +3,10 @@ import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import type { Report } from '../../src/report/gather.js';
+import { tree } from '../sources/corpus-support.js';
 import { wavemill } from '../support/cli.js';
-import { countsOf, makeCorpus, pickCounts, RATE } from '../support/corpus.js';
+import { cachePath, standIns } from '../support/clip-outputs.js';
+import { countsOf, makeCorpus, pickCounts, RATE, wavOf } from '../support/corpus.js';
 import { tempFolder } from '../support/files.js';
 import { serveHub } from '../support/hub-server.js';
 import { filesIn } from '../support/output.js';
@@ -142,3 +144,24 @@ test('describes an output with files for each clip', async () => {
   assert.deepEqual(rows.speakers.top.map(({ name, rows }) => `${name} ${rows}`).sort(), ['s0 6', 's1 6']);
   for (const { id, speaker, files } of rows.samples) assert.equal(files, `${speaker}/${id}.npz`);
 });
+
+for (const sink of ['emova', 'indextts2']) {
+  test(`counts the codes in the files of an ${sink} output`, async () => {
+    // The stand-in gives each clip the codes [sum, 7], so 7 is half of all, 1 a quarter, and 2 and 20 an eighth each.
+    const sums = Object.entries({ a: 1, b: 1, c: 2, d: 20 });
+    const audio = Object.fromEntries(sums.map(([id, sum]) => [`${id}.wav`, wavOf(Int16Array.of(sum, 0))]));
+    const [root, path] = [tree({ ...audio, 'm.csv': sums.map(([id]) => `${id}|Hi\n`).join('') }), tempFolder()];
+    const source = { manifest: { files: join(root, 'm.csv') } };
+    await runHere({ source, stages: [{ decode: {} }, ...standIns()], sink: { [sink]: { path } } });
+
+    const { size, books } = (await report(path, '--json')).json().rows.codes!;
+    assert.deepEqual([size, books.length, books[0]!.used, books[0]!.topShare], [32, 1, 4, 0.5]);
+    assert.ok(Math.abs(books[0]!.perplexity - 2 ** 1.75) < 1e-9);
+    assert.match((await report(path, '--sample', '0.2')).stdout, /come from 50.0% of the clips/);
+
+    const lost = sink === 'emova' ? cachePath(join(root, 'd.wav')) : 'codes/d.npy';
+    rmSync(join(path, lost));
+    const { damaged, rows } = (await report(path, '--json')).json();
+    assert.deepEqual([damaged, rows.codes!.books[0]!.used], [[lost], 3]);
+  });
+}

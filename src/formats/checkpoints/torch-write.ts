@@ -2,6 +2,8 @@ import { zipSync } from 'fflate';
 import { bytesOf, sizeOf } from '../../core/arrays.js';
 import { ZIP_TIME } from '../npy.js';
 
+/** The member of the archive that holds the values. */
+export const TENSOR_VALUES = 'archive/data/0';
 /** An extra field that puts the first member's content at byte 64, where torch can map it into memory. */
 const PADDING = { 16966: new Uint8Array(16) };
 
@@ -22,7 +24,7 @@ export function encodeTorchTensor(data: BigInt64Array, shape: number[]): Uint8Ar
   const pickle = `\x80\x02ctorch._utils\n_rebuild_tensor_v2\n(${storage}J${int(0)}${tuple(shape)}${tuple(strides)}${noGradient}tR.`;
   return zipSync(
     {
-      'archive/data/0': [bytesOf(data), { extra: PADDING }],
+      [TENSOR_VALUES]: [bytesOf(data), { extra: PADDING }],
       'archive/data.pkl': Buffer.from(pickle, 'latin1'),
       'archive/byteorder': Buffer.from('little'),
       'archive/version': Buffer.from('3\n'),
