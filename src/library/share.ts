@@ -1,3 +1,4 @@
+import { inspect } from 'node:util';
 import { UsageError } from '../core/errors.js';
 import { asJson } from '../core/json.js';
 import { seeded, shuffled } from '../core/random.js';
@@ -5,8 +6,10 @@ import type { Entry, Source, SourceSpec } from '../core/source.js';
 import type { Settings, Share } from './settings.js';
 
 function seatOf({ rank, worldSize, worker = 0, workers = 1 }: Share): { seat: number; seats: number } {
-  const within = (index: number, count: number) =>
-    Number.isInteger(index) && Number.isInteger(count) && index >= 0 && index < count;
+  for (const [name, value] of Object.entries({ rank, worldSize, worker, workers })) {
+    if (!Number.isInteger(value)) throw new UsageError(`share: ${name} must be a whole number, not ${inspect(value)}`);
+  }
+  const within = (index: number, count: number) => index >= 0 && index < count;
   if (!within(rank, worldSize) || !within(worker, workers)) {
     throw new UsageError(`share: rank ${rank} of ${worldSize}, worker ${worker} of ${workers}: both count from 0`);
   }

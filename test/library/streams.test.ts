@@ -105,6 +105,11 @@ test('a rank whose whole share is filtered ends quietly', async () => {
 });
 
 test('mistakes name the component and the option', async () => {
+  const share = { rank: '1', worldSize: 2 } as never;
+  await assert.rejects(
+    async () => sources.webdataset({ files }, { share }).toArray(),
+    /rank must be a whole number, not '1'/,
+  );
   assert.throws(() => stages.resample({ rte: 1 } as never), /resample.*rte.*did you mean `rate`/s);
   await assert.rejects(
     sources
