@@ -49,6 +49,10 @@ test('excludes and removes speakers, and passes over incomplete ones', async () 
   await assert.rejects(dataset.remove('..', { deleteFiles: true }), /no speaker `\.\.`/);
 });
 
+test("refuses a speaker's folder, which would be an empty dataset", async () => {
+  await assert.rejects(openTacotron2(join(DATASET, 'ann')), /one speaker's folder/);
+});
+
 test('refuses other audio settings, and names a damaged file', async () => {
   await assert.rejects(
     openTacotron2(DATASET, { config: { hop_length: 200 } }),

@@ -48,7 +48,11 @@ export async function readSpeakers(
   const speakers = new Map<string, Tacotron2Speaker>();
   const skipped: string[] = [];
   let config: Tacotron2Config | undefined;
-  for (const name of await namesIn(root)) {
+  const names = await namesIn(root);
+  if (names.includes(EMBEDS_FILE) && names.includes(CONFIG_FILE)) {
+    throw new RunError(`${root} is one speaker's folder. Open the folder above it, and \`exclude\` the others`);
+  }
+  for (const name of names) {
     const path = join(root, name);
     if (left.has(name) || !(await stat(path).catch(unreadable)).isDirectory()) continue;
     const files = await namesIn(path);
