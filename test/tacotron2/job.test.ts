@@ -52,6 +52,12 @@ test('with the default model from a hub, the command gives what librosa and torc
   assert.deepEqual(speakers[1], { speaker: 'bo', clips: 1, hours: Number((seconds / 3600).toFixed(7)) });
 });
 
+test('the summary says that a split does not reach the trainer', async () => {
+  const pipeline = shipped({ vars: { input: RECORDINGS, output: newOutput(), model: '' } });
+  const { notes } = await runHere({ ...pipeline, stages: [{ split: { validation: 1 } }, ...pipeline.stages] });
+  assert.match(String(notes), /has no splits/);
+});
+
 test('clips and speakers can be added later, and other audio settings are refused', async () => {
   const [input, output, model] = [tempFolder(), newOutput(), speakerModel()];
   const run = (vars = {}) => runHere(shipped({ vars: { input, output, model, ...vars }, alternatives: ['also'] }));

@@ -65,7 +65,9 @@ function firstClips({ path, tests }: Tacotron2Options): (stem: string) => boolea
 
 async function publish(collection: Collection<Entry>, config: Tacotron2Config): Promise<void> {
   const speakers = new Map<string, { count: number; seconds: number; sum: Float64Array }>();
-  for await (const { stem, duration, entry } of collection.clips()) {
+  let isSplit = false;
+  for await (const { stem, duration, split, entry } of collection.clips()) {
+    isSplit ||= split !== 'train';
     const embed = new Float32Array(new Uint8Array(Buffer.from(entry ?? '', 'base64')).buffer);
     const name = posix.dirname(stem);
     const speaker = speakers.get(name) ?? { count: 0, seconds: 0, sum: new Float64Array(embed.length || ZEROS) };
@@ -84,6 +86,7 @@ async function publish(collection: Collection<Entry>, config: Tacotron2Config): 
       collection.note(`Speaker ${name}: ${count} clip${count === 1 ? '' : 's'}, ${(seconds / 3600).toFixed(4)} hours`);
   }
   if (speakers.size > SPEAKERS_LISTED) collection.note(`speakers.json has all ${speakers.size} speakers`);
+  if (isSplit) collection.note('This layout has no splits: the trainer gets the validation clips with the others');
   const rows = [...speakers].map(([speaker, { count, seconds }]) => ({
     speaker,
     clips: count,
