@@ -162,6 +162,7 @@ describe('a table as people save it', () => {
     const expected = ['one', 'bad_metadata', 'three'];
     assert.deepEqual(await texts('audio,text,note\na.wav,one,\na.wav,two, or so,\na.wav,three,x,,'), expected);
     assert.deepEqual(await texts('audio,text,\na.wav,one,\na.wav,two,noisy\na.wav,three,'), expected);
+    assert.deepEqual(await texts('audio,text,note\na.wav,one, two,\na.wav,so, then,'), Array(2).fill('bad_metadata'));
     assert.deepEqual(await texts('a|one|\na|2|two\na|three|'), expected);
   });
 

@@ -53,7 +53,8 @@ export function tableRows({ dialect, names, header, span: width, loose }: Table,
   }
 
   /** A delimiter in the transcript pushes the rest of it into the next column, which shows even if the last is empty. */
-  const isShifted = (cells: string[]) => cells.length > width && afterText > 0 && /^ +\S/.test(cells[afterText] ?? '');
+  const isShifted = (cells: string[]) =>
+    cells.length > (header ?? names).length && afterText > 0 && /^ +\S/.test(cells[afterText] ?? '');
 
   /** All that follows the first cell, with its quotes. */
   function restOf(line: string, cells: string[]): string {
