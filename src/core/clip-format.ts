@@ -2,6 +2,8 @@
 import type { Clip, Json } from './clip.js';
 import type { Counts } from './counts.js';
 
+export const VALIDATION_FILE = 'validation.txt';
+
 export interface LooseFile {
   /** Relative to the output, with forward slashes. */
   path: string;

@@ -52,6 +52,20 @@ describe('the emova sink', () => {
     assert.deepEqual(tokensIn(both.files), { ...all, [cachePath(join(input, 'dev/1/2/1-2-0.flac'))]: [5, 7] });
   });
 
+  it('lists the files of the clips that a split sets aside', async () => {
+    const input = tree({ 'a.wav': sound(1) });
+    const listAt = async (validation: number) =>
+      (
+        await run({ audioFiles: { layout: 'folder', input } }, 'emova', { path: tempFolder() }, [
+          { split: { validation } },
+        ])
+      ).files
+        .get('validation.txt')
+        ?.toString();
+    assert.equal(await listAt(1), `${cachePath(join(input, 'a.wav'))}\n`);
+    assert.equal(await listAt(0), undefined);
+  });
+
   it('hashes the path that the trainer will, and rejects a clip that has none', async () => {
     const real = realpathSync(tree({ 'é.wav': sound(1) }));
     const input = join(tempFolder(), 'link');

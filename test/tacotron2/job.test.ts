@@ -9,7 +9,7 @@ import { pipelineFile, wavemill } from '../support/cli.js';
 import { makeRows, wavOf } from '../support/corpus.js';
 import { tempFolder } from '../support/files.js';
 import { serveHub } from '../support/hub-server.js';
-import { filesIn, rejectsOf, writeFiles } from '../support/output.js';
+import { filesIn, rejectsOf, rowsOf, writeFiles } from '../support/output.js';
 import { runHere } from '../support/run.js';
 import { parquetOf } from '../support/shards.js';
 import { assertClose, DATASET, RECORDINGS, shipped, speakerModel } from './support.js';
@@ -52,10 +52,19 @@ test('with the default model from a hub, the command gives what librosa and torc
   assert.deepEqual(speakers[1], { speaker: 'bo', clips: 1, hours: Number((seconds / 3600).toFixed(7)) });
 });
 
-test('the summary says that a split does not reach the trainer', async () => {
-  const pipeline = shipped({ vars: { input: RECORDINGS, output: newOutput(), model: '' } });
-  const { notes } = await runHere({ ...pipeline, stages: [{ split: { validation: 1 } }, ...pipeline.stages] });
-  assert.match(String(notes), /has no splits/);
+test("a split stage's validation clips are listed, and the library keeps to that list", async () => {
+  const output = newOutput();
+  const pipeline = shipped({ vars: { input: RECORDINGS, output, model: '' } });
+  const stages = [{ split: { validation: 0.5 } }, ...pipeline.stages];
+  const table = newOutput();
+  await runHere({ ...pipeline, stages: stages.slice(0, 1), sink: { arrow: { path: table } } });
+  const expected = rowsOf(filesIn(table), 'validation');
+  await runHere({ ...pipeline, stages });
+  const { train, validation } = (await openTacotron2(output)).split();
+  const aside = await Promise.all(Array.from({ length: validation.length }, (_, i) => validation.get(i)));
+  assert.ok(train.length > 0 && aside.length > 0);
+  assert.deepEqual(aside.map(({ speaker, name }) => `${speaker}/${name}`).sort(), expected.map(({ id }) => id).sort());
+  await assert.rejects(openTacotron2(output, { exclude: ['boo'] }), /no speaker `boo`; did you mean `bo`/);
 });
 
 test('clips and speakers can be added later, and other audio settings are refused', async () => {

@@ -15,6 +15,7 @@ import {
 import { load, readSpeakers, type Tacotron2Opening, type Tacotron2Speaker } from './speakers.js';
 
 type Place = [speaker: Tacotron2Speaker, clip: string];
+type Draw = { validation?: number; seed?: number };
 
 export interface Tacotron2Batching extends Tacotron2Collation {
   batchSize: number;
@@ -38,7 +39,11 @@ async function readItem([speaker, name]: Place, choose: (count: number) => numbe
 
 /** Clips of any speakers, under one index. Their files are read when they are asked for. */
 export class Tacotron2Clips {
-  constructor(protected places: Place[]) {}
+  constructor(
+    protected places: Place[],
+    /** The files that a pipeline's `split` stage has set aside. */
+    private readonly setAside?: Set<string>,
+  ) {}
 
   get length(): number {
     return this.places.length;
@@ -50,13 +55,23 @@ export class Tacotron2Clips {
     return readItem(place, () => transcript);
   }
 
-  /** Sets random clips aside: a share of them if `validation` is below 1, and otherwise that many. */
-  split({ validation = 0.05, seed = 0 } = {}): { train: Tacotron2Clips; validation: Tacotron2Clips } {
+  private drawn({ validation = 0.05, seed = 0 }: Draw = {}): Place[] {
     const count = Math.floor(validation < 1 ? validation * this.length : validation);
     if (!(count >= 0 && count < this.length)) {
       throw new UsageError(`split: validation ${validation} must leave some of the ${this.length} clips to train on`);
     }
-    const aside = new Set(shuffled(this.places, seeded(seed)).slice(0, count));
+    return shuffled(this.places, seeded(seed)).slice(0, count);
+  }
+
+  /**
+   * Sets random clips aside: a share of them if `validation` is below 1, and otherwise that many. Without an argument,
+   * it keeps to the pipeline's `split` stage, if there was one.
+   */
+  split(draw?: Draw): { train: Tacotron2Clips; validation: Tacotron2Clips } {
+    const listed = draw ? undefined : this.setAside;
+    const aside = new Set(
+      listed ? this.places.filter(([{ name }, clip]) => listed.has(`${name}/${clip}.npz`)) : this.drawn(draw),
+    );
     const part = (wanted: boolean) => new Tacotron2Clips(this.places.filter((place) => aside.has(place) === wanted));
     return { train: part(false), validation: part(true) };
   }
@@ -95,8 +110,9 @@ export class Tacotron2Dataset extends Tacotron2Clips {
     readonly config: Tacotron2Config | undefined,
     /** The incomplete folders that were passed over. */
     readonly skipped: string[],
+    setAside?: Set<string>,
   ) {
-    super(placesOf(speakers));
+    super(placesOf(speakers), setAside);
   }
 
   /** Takes a speaker out of the index and, with `deleteFiles`, off the disk. */
@@ -111,6 +127,6 @@ export class Tacotron2Dataset extends Tacotron2Clips {
 
 /** Opens the output of the `tacotron2` sink, or a dataset that Soju06/Tacotron2 wrote. */
 export async function openTacotron2(path: string, opening: Tacotron2Opening = {}): Promise<Tacotron2Dataset> {
-  const { speakers, config, skipped } = await readSpeakers(path, opening);
-  return new Tacotron2Dataset(speakers, config, skipped);
+  const { speakers, config, skipped, setAside } = await readSpeakers(path, opening);
+  return new Tacotron2Dataset(speakers, config, skipped, setAside);
 }

@@ -1,6 +1,8 @@
 import { readdir, readFile, stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { messageOf, RunError } from '../../core/errors.js';
+import { VALIDATION_FILE } from '../../core/clip-format.js';
+import { messageOf, RunError, UsageError } from '../../core/errors.js';
+import { suggest } from '../../core/suggest.js';
 import {
   CONFIG_FILE,
   decodeConfig,
@@ -44,7 +46,8 @@ export async function readSpeakers(
   root: string,
   { exclude = [], skipIncomplete = true, config: wanted }: Tacotron2Opening,
 ) {
-  const left = new Set([...BOOKKEEPING, ...(typeof exclude === 'string' ? [exclude] : exclude)]);
+  const excluded = typeof exclude === 'string' ? [exclude] : [...exclude];
+  const left = new Set([...BOOKKEEPING, ...excluded]);
   const speakers = new Map<string, Tacotron2Speaker>();
   const skipped: string[] = [];
   let config: Tacotron2Config | undefined;
@@ -52,6 +55,9 @@ export async function readSpeakers(
   if (names.includes(EMBEDS_FILE) && names.includes(CONFIG_FILE)) {
     throw new RunError(`${root} is one speaker's folder. Open the folder above it, and \`exclude\` the others`);
   }
+  const unknown = excluded.find((name) => !names.includes(name));
+  if (unknown !== undefined)
+    throw new UsageError(`exclude: there is no speaker \`${unknown}\`; ${suggest(unknown, names)}`);
   for (const name of names) {
     const path = join(root, name);
     if (left.has(name) || !(await stat(path).catch(unreadable)).isDirectory()) continue;
@@ -76,5 +82,6 @@ export async function readSpeakers(
       .map((file) => file.slice(0, -4));
     speakers.set(name, { name, path, clips, ...(await load(join(path, EMBEDS_FILE), decodeEmbeds)) });
   }
-  return { speakers, skipped, config };
+  const listed = names.includes(VALIDATION_FILE) ? await readFile(join(root, VALIDATION_FILE), 'utf8') : undefined;
+  return { speakers, skipped, config, setAside: listed === undefined ? undefined : new Set(listed.split('\n')) };
 }

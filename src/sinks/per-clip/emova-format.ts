@@ -7,6 +7,7 @@ import { messageOf, Rejection } from '../../core/errors.js';
 import { encodeTorchTensor } from '../../formats/checkpoints/torch-write.js';
 import { absolute } from '../../io/local-file.js';
 import type { EmovaOptions } from '../emova.js';
+import { listValidation } from './validation.js';
 
 const FAILED = 'failed_paths.log';
 
@@ -53,6 +54,7 @@ export function emovaFormat({ resolveLinks, trainerPaths }: EmovaOptions): ClipF
       return { files: [{ path: `${stem}.pt`, bytes: encodeTorchTensor(codes, [1, codes.length]) }], entry: null };
     },
     async publish(collection) {
+      await listValidation(collection, '.pt');
       if (collection.counts.rejected === 0) return;
       await collection.write(FAILED, failedPaths(collection));
       collection.note(`${FAILED} lists the audio that has no tokens`);

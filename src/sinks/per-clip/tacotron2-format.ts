@@ -15,6 +15,7 @@ import {
 } from '../../formats/tacotron2.js';
 import { safeName } from '../../io/names.js';
 import type { Tacotron2Options } from '../tacotron2.js';
+import { listValidation } from './validation.js';
 
 /** A clip's embedding in base64, or null. */
 type Entry = string | null;
@@ -65,9 +66,7 @@ function firstClips({ path, tests }: Tacotron2Options): (stem: string) => boolea
 
 async function publish(collection: Collection<Entry>, config: Tacotron2Config): Promise<void> {
   const speakers = new Map<string, { count: number; seconds: number; sum: Float64Array }>();
-  let isSplit = false;
-  for await (const { stem, duration, split, entry } of collection.clips()) {
-    isSplit ||= split !== 'train';
+  for await (const { stem, duration, entry } of collection.clips()) {
     const embed = new Float32Array(new Uint8Array(Buffer.from(entry ?? '', 'base64')).buffer);
     const name = posix.dirname(stem);
     const speaker = speakers.get(name) ?? { count: 0, seconds: 0, sum: new Float64Array(embed.length || ZEROS) };
@@ -86,7 +85,7 @@ async function publish(collection: Collection<Entry>, config: Tacotron2Config): 
       collection.note(`Speaker ${name}: ${count} clip${count === 1 ? '' : 's'}, ${(seconds / 3600).toFixed(4)} hours`);
   }
   if (speakers.size > SPEAKERS_LISTED) collection.note(`speakers.json has all ${speakers.size} speakers`);
-  if (isSplit) collection.note('This layout has no splits: the trainer gets the validation clips with the others');
+  await listValidation(collection, '.npz');
   const rows = [...speakers].map(([speaker, { count, seconds }]) => ({
     speaker,
     clips: count,
@@ -103,7 +102,10 @@ export function tacotron2Format(options: Tacotron2Options, layout: Layout): Clip
     name: 'tacotron2',
     settings: { speaker, embeds },
     stem(clip) {
-      const folder = safeName(clip.speaker?.trim() || speaker).replace(/^(readme\.md|speakers\.json)$/i, '_$&');
+      const folder = safeName(clip.speaker?.trim() || speaker).replace(
+        /^(readme\.md|speakers\.json|validation\.txt)$/i,
+        '_$&',
+      );
       return `${folder}/${safeName(posix.basename(clip.id)).replace(/^embeds$/i, '$&_')}`;
     },
     wantsAudio: (clip) => atTestPlace(clip, tests) !== false,
