@@ -1,4 +1,4 @@
-import { parseDocument } from 'yaml';
+import { isCollection, parseDocument } from 'yaml';
 import { UsageError } from '../core/errors.js';
 import { LIMITS } from '../core/limits.js';
 import { suggest } from '../core/suggest.js';
@@ -9,11 +9,14 @@ import type { Path, Problem } from './document.js';
 const REFERENCE = /\$(\$?)\{([^{}]*)\}/g;
 const SECRET_NAME = /(token|secret|password|key)$/i;
 
-/** A var whose default is text takes text as typed, so that `output=007` stays a name, unless a list is given. */
+/** A list, or a map. Templates and brace patterns also start with a brace, but with no `key: ` after it. */
+const COLLECTION = /^(\[|\{\s*(\w+:\s|"\w+":))/;
+
+/** A var whose default is text takes text as typed, so that `output=007` stays a name, unless a collection is given. */
 function typed(text: string, fallback: unknown): unknown {
   const yaml = parseDocument(text);
   const value = yaml.errors.length === 0 ? yaml.toJS() : null;
-  if (text.startsWith('[') && Array.isArray(value)) return value;
+  if (value && COLLECTION.test(text) && isCollection(yaml.contents) && yaml.contents.flow) return value;
   if (typeof fallback === 'string' || value === null || typeof value === 'string') return text;
   return fallback === null && String(value) !== text ? text : value;
 }

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { inspect } from 'node:util';
 import { UsageError } from '../../src/core/errors.js';
 import { loadPipeline, parsePipeline } from '../../src/pipeline/load.js';
 import { pipelineFile } from '../support/cli.js';
@@ -75,7 +76,18 @@ test('lists every mistake, in the order of the file', async () => {
 test('--set keeps text as typed, converts numbers and takes lists', async () => {
   const files = async (set: string) =>
     ((await parsePipeline(GOOD, 'p', [set])).source.options as { files: unknown }).files;
-  for (const text of ['007', 'a: b # c', '${rate}', 'x=y', '[ab].tar', 'true', '{0..9}.tar']) {
+  for (const text of [
+    '007',
+    'a: b # c',
+    '${rate}',
+    'x=y',
+    '[ab].tar',
+    'true',
+    '{0..9}.tar',
+    '{a,b}',
+    '{speaker}: {text}',
+    '[0]: x',
+  ]) {
     assert.equal(await files(`input=${text}`), text);
   }
   assert.deepEqual(await files('input=[a.tar, b.tar]'), ['a.tar', 'b.tar']);
@@ -104,6 +116,15 @@ test("the vyvotts pipeline takes each codec's own model unless another is named"
   assert.deepEqual(await modelOf(), { model: 'kyutai/mimi', codebooks: 8 });
   assert.deepEqual(await modelOf('codec=snac'), { model: 'hubertsiuzdak/snac_24khz' });
   assert.deepEqual(await modelOf('codec=snac', 'model=me/snac'), { model: 'me/snac' });
+});
+
+test('--set takes a map in place of a name', async () => {
+  const marks = { startOfHuman: 10, endOfHuman: 11, startOfAi: 12, endOfAi: 13, startOfSpeech: 14, endOfSpeech: 15 };
+  const layout = { endOfText: 2, ...marks, audioStart: 20 };
+  for (const text of [JSON.stringify(layout), inspect(layout)]) {
+    const { options } = (await loadPipeline('vyvotts', [`layout=${text}`])).stages.at(-1)!;
+    assert.deepEqual((options as { layout: unknown }).layout, layout);
+  }
 });
 
 test('refuses files that are, or expand to, too much', async () => {
