@@ -57,12 +57,14 @@ function describeDevices(segments: Segment[]): string {
   return `Device: ${places.join('; ') || 'cpu'}`;
 }
 
-function unreadable({ failures }: Progress): RunError | undefined {
+function unreadable({ failures }: Progress, sink: Sink): RunError | undefined {
   if (failures.length === 0) return undefined;
+  // A per-clip output takes changed inputs as they come, and --redo would remove the clips of its earlier inputs.
+  const redo = 'clips' in sink ? '' : '. After replacing one or taking it out of the inputs, add --redo';
   return new RunError(
     `The dataset is not published, because ${failures.length} of its input shards could not be read:` +
       `${listSome(failures.map(({ error }) => error))}\n` +
-      'Run again to retry them. After replacing one or taking it out of the inputs, add --redo',
+      `Run again to retry them${redo}`,
   );
 }
 
@@ -135,7 +137,7 @@ export async function runPlan(plan: Plan, options: RunOptions = {}): Promise<Sum
     stop.signal.throwIfAborted();
     // A task has seen only its share of the rows, so `finalize` judges them all.
     const failure =
-      unreadable(progress) ??
+      unreadable(progress, sink) ??
       (task ? undefined : progress.nothingWritten()) ??
       progress.overBudget(plan.maxRejectRate, !task);
     if (failure) throw failure;

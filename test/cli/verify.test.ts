@@ -27,7 +27,7 @@ test('a sound output passes, with its counts', async () => {
 });
 
 const DAMAGE: [string, (files: Files) => unknown, RegExp][] = [
-  ['a changed byte', (files) => edit(files, PART, /Row/, 'Cow'), /000.arrow: its checksum/],
+  ['a changed byte', (files) => edit(files, PART, /Row/, 'Cow'), /000.arrow: its checksum.*; delete it .* --redo/],
   ['a missing part', (files) => files.delete(PART), /d0\/shard.tar: its part .* is missing/],
   ['a missing record', (files) => files.delete(JOURNAL), /d0\/shard.tar: the record of rows 0 to 19 is missing/],
   ['a stray part', (files) => files.set(PART.replace('0.', '7.'), files.get(PART)!), /007.arrow: has no record/],

@@ -90,6 +90,7 @@ test('past the reject budget the run fails unpublished, and a higher budget fini
     failed.message,
     /1 of 10 rows were rejected \(1 undecodable_audio\).*\n.*bad in a.tar, rejected by decode/,
   );
+  assert.match(failed.message, /raise rejects.maxRate.*\n.*delete those lists and run with --redo/);
   assert.equal(published(), false);
   assert.equal((await runHere({ ...pipeline, rejects: { maxRate: 0.1 } })).status, 'complete');
   assert.equal(published(), true);

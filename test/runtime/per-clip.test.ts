@@ -160,6 +160,16 @@ test('killed at any step, `overwrite` leaves nothing broken that is called compl
   }
 });
 
+test('an unreadable input is mended without --redo, which would remove the clips of earlier inputs', async () => {
+  const [input, output] = [writeFiles(tempFolder(), [['b.tar', 'no tar']]), tempFolder()];
+  const source = { webdataset: { files: join(input, 'b.tar') } };
+  await run({ folder: { path: recordings({ a: 10 }) } }, output);
+  assert.match((await run(source, output)).message, /Run again to retry them$/);
+  writeFiles(input, [['b.tar', await tarOf([{ id: 'b', text: 'b', audio: audio(20) }])]]);
+  await run(source, output);
+  assert.deepEqual(await contents(output), ['a:10', 'b:20']);
+});
+
 test('records that list a file outside the output do not get it removed', async () => {
   const [source, parent] = [{ folder: { path: recordings({ a: 10 }) } }, writeFiles(tempFolder(), [['keep', 'mine']])];
   const output = join(parent, 'out');

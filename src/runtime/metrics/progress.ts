@@ -86,7 +86,8 @@ export class Progress {
     return new RunError(
       `${rejected} of ${read} rows were rejected (${describeReasons(this.counts, 'rejected')}), and ` +
         `rejects.maxRate allows ${maxRate}.${this.explain()}\nAn output lists them in rejects/. ` +
-        'To go on without them, raise rejects.maxRate and run again',
+        'To go on without them, raise rejects.maxRate and run again.\n' +
+        'A table takes mended rows in only if you delete those lists and run with --redo',
     );
   }
 

@@ -95,7 +95,7 @@ export async function verifyOutput(
       return problem ? [`${name}: ${problem}`] : [];
     }),
     ...records.flatMap((record) => countProblem(record, perClip)),
-    ...damaged,
+    ...damaged.map((problem) => (perClip ? problem : `${problem}; delete it and run the pipeline with --redo`)),
     ...[...paths]
       .filter((path) => inputOfPart(path, run.settings) !== undefined && !known.has(path))
       .map((path) => `${path}: has no record`),
