@@ -24,6 +24,8 @@ export function readShards(source: Source, { shards, readers, limit, signal, onR
     for (const wake of waiting.splice(0)) wake();
   };
   const stream = new Readable({ objectMode: true, highWaterMark: 1, read: wakeAll, signal }).on('close', wakeAll);
+  // A stop may come before the consumer listens. It gets the error when it begins to read.
+  stream.on('error', () => {});
   const push = (item: Item) =>
     stream.push(item) || stream.destroyed ? undefined : new Promise<void>((wake) => waiting.push(wake));
   let left = limit;

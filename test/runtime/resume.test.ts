@@ -139,6 +139,15 @@ test('deleting a list of rejects has --redo read that shard again, and no other'
   assert.deepEqual(gone, ['part-000001-000000000.arrow']);
 });
 
+test('a stop just before the first row is an interruption like any other', async (t) => {
+  const { corpus, path, pipeline } = await setUp(t);
+  const stop = new AbortController();
+  const { status, read } = await runHere(pipeline, { signal: stop.signal, onStart: () => stop.abort() });
+  assert.deepEqual([status, read], ['interrupted', 0]);
+  await runHere(pipeline);
+  assertHolds(filesIn(path), corpus);
+});
+
 for (const signal of ['SIGINT', 'SIGTERM'] as const) {
   test(`${signal} stores what is done, and a second process is refused meanwhile`, async (t) => {
     const { corpus, path, pipeline } = await setUp(t, {
