@@ -25,5 +25,8 @@ export async function importStage(key: string, folder: string): Promise<StageSpe
     const cause = spec ? `its default export lacks ${lacking.join(', ')}` : 'it has no default export';
     throw new Error(`${cause}; write \`export default defineStage({ … })\``);
   }
+  if (!['anywhere', 'cpu', 'device'].includes(spec!.runs!)) {
+    throw new Error("its `runs` must be 'anywhere', 'cpu' or 'device'");
+  }
   return withCode({ ...(spec as StageSpec), module });
 }

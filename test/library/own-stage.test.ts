@@ -1,12 +1,22 @@
 import assert from 'node:assert/strict';
 import { appendFileSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { Readable, Writable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { test } from 'node:test';
 import { pathToFileURL } from 'node:url';
-import { type ColumnType, each, type StageStream, sinks, sources, type Value } from '../../src/index.js';
+import {
+  type Clip,
+  type ColumnType,
+  each,
+  type StageStream,
+  sinks,
+  sources,
+  stages,
+  type Value,
+} from '../../src/index.js';
 import { pipelineFile, wavemill } from '../support/cli.js';
-import { makeRows } from '../support/corpus.js';
+import { makeRows, wavOf } from '../support/corpus.js';
 import { repoPath, tempFolder } from '../support/files.js';
 import { filesIn, rowsOf } from '../support/output.js';
 import { runHere } from '../support/run.js';
@@ -99,4 +109,31 @@ test('a stop does not wait for a function that never returns', async () => {
   const stop = new AbortController();
   const hang = each(() => new Promise(() => setTimeout(() => stop.abort(), 100)));
   await assert.rejects(write(hang, { signal: stop.signal }), { name: 'AbortError' });
+});
+
+/** What `read` gives for three clips of 8, 16 and 24 samples, all of 0.25, after these stages. */
+async function through<T>(read: (clip: Clip) => T, ...chain: StageStream[]): Promise<T[]> {
+  const clips = [8, 16, 24].map((n) => ({ id: `${n}`, encoded: wavOf(new Int16Array(n).fill(8192)) }));
+  const results: T[] = [];
+  const collect = new Writable({ objectMode: true, write: (clip, _, done) => done(void results.push(read(clip))) });
+  await pipeline([Readable.from(clips), ...chain, collect]);
+  return results;
+}
+
+test("a column may be a view of the clip's audio, or of an array that is filled again", async () => {
+  const scratch = new Int32Array(1);
+  const keep = ({ columns, audio }: Clip) => {
+    scratch[0] = audio!.samples.length;
+    Object.assign(columns, { head: audio!.samples.subarray(0, 1), length: scratch });
+  };
+  const stage = each(keep, { head: { dtype: 'float32', rank: 1 }, length: { dtype: 'int32', rank: 1 } });
+  assert.deepEqual(
+    await through(({ columns }) => columns, stages.decode(), stage, stages.resample({ rate: 11_025 })),
+    [8, 16, 24].map((n) => ({ head: Float32Array.of(0.25), length: Int32Array.of(n) })),
+  );
+});
+
+test('the duration follows audio that a stage has cut', async () => {
+  const cut = each((clip) => void Object.assign(clip, { audio: { samples: clip.audio!.samples.slice(4), rate: 8 } }));
+  assert.deepEqual(await through(({ duration }) => duration, stages.decode(), cut), [0.5, 1.5, 2.5]);
 });

@@ -37,12 +37,19 @@ test('errors from another install of wavemill mean the same', async () => {
   await assert.rejects(run(other + refuses), /pipeline.yaml:\d+:\d+: .*needs more$/);
 });
 
+test('a clip that cannot leave its worker is said to need plain data', () => {
+  const code = GOOD.replace("'anywhere'", "'cpu'").replace('n = 1;', 'n = 1; clip.meta.f = () => 1;');
+  return assert.rejects(run(code), /Keep only plain data in it/);
+});
+
 const MISTAKES: [from: string, to: string, message: RegExp][] = [
   ['import {', "import 'wavemill'; import {", /which its project lacks. Install/],
   ['export default', 'export const mine =', /has no default export; write `export default defineStage/],
   ["'float32'", "'float'", /its column `n` needs .* a `dtype` from .*float32/],
   ['columns.n = 1', 'columns.m = 1', /declares the column `n` did not set it on EN_/],
   ['clip.columns.n = 1', 'return clip', /must return nothing, or \{ reason: 'custom', detail \}/],
+  ['each(clip) {', "batch: async () => [{ reason: 'custom' }], x(clip) {", /one verdict for each clip/],
+  ["'anywhere'", "'gpu'", /its `runs` must be/],
   ['clip.columns', 'clip.colums', /Stage mine failed on EN_\w+ in speech.tar: .*\n +at .*mine.mjs:5:/],
 ];
 

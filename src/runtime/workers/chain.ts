@@ -5,6 +5,7 @@ import { type Drop, FILTER_REASONS, REJECT_REASONS } from '../../core/reasons.js
 import type { Helpers, Processor, StageSpec } from '../../core/stage.js';
 import type { StageDrop } from '../row.js';
 import type { Errand } from './helpers.js';
+import { settler } from './settle.js';
 
 /** A prepared stage. For another thread to open it, `spec` is the URL of its module. */
 export interface Step {
@@ -77,14 +78,14 @@ export async function openChain(steps: Step[], device: Device, helpers?: (step: 
 
   async function judge(step: number, live: [number, Clip][], guard?: Guard): Promise<(Drop | undefined)[]> {
     const { label, spec, processor } = links[step]!;
+    const own = !letsGo(steps[step]!);
     if ('batch' in processor) {
       try {
-        return (
-          (await processor.batch(
-            live.map(([, clip]) => clip),
-            helpers?.(step),
-          )) ?? []
-        );
+        const clips = live.map(([, clip]) => clip);
+        const settlers = own ? clips.map(settler) : [];
+        const verdicts = await processor.batch(clips, helpers?.(step));
+        for (const settle of settlers) settle();
+        return verdicts ?? [];
       } catch (error) {
         throw failure(label, `on a batch that starts with ${live[0]![1].id}`, error);
       }
@@ -93,7 +94,10 @@ export async function openChain(steps: Step[], device: Device, helpers?: (step: 
     for (const [index, clip] of live) {
       if (spec.timeout) guard?.enter(step, index, spec.timeout(clip));
       try {
-        verdicts.push((await processor.each(clip)) ?? undefined);
+        const settle = own ? settler(clip) : undefined;
+        const verdict = await processor.each(clip);
+        settle?.();
+        verdicts.push(verdict ?? undefined);
       } catch (error) {
         if (!(error instanceof Rejection)) throw failure(label, `on ${clip.id} in ${clip.shard}`, error);
         verdicts.push(error.drop);
@@ -120,6 +124,9 @@ export async function openChain(steps: Step[], device: Device, helpers?: (step: 
       if (live.length === 0) break;
       const start = performance.now();
       const verdicts = await judge(step, live, guard);
+      if (verdicts.length > 0 && verdicts.length !== live.length && !letsGo(steps[step]!)) {
+        throw new RunError(`Stage ${label} must return nothing, or one verdict for each clip of the batch`);
+      }
       for (const [i, verdict] of verdicts.entries()) {
         if (!verdict) continue;
         if (!Object.hasOwn(FILTER_REASONS, verdict.reason) && !Object.hasOwn(REJECT_REASONS, verdict.reason)) {

@@ -48,10 +48,16 @@ export class Thread {
     } catch (error) {
       const hung = hang.signal.aborted;
       const place: Watchdog['place'] = hung ? hang.signal.reason : watchdog.place;
-      if (intact && !hung && !crashedBefore) return this.run(clips, returnable, true);
       const { steps } = this.setup;
+      const stages = steps.map(({ label }) => label).join(', ');
+      // That is how a worker's failure to send its reply arrives.
+      if (!(error instanceof Error) || error.name === 'DataCloneError') {
+        throw new RunError(
+          `A clip cannot go to or from the worker for ${stages}. Keep only plain data in it, and no function`,
+        );
+      }
+      if (intact && !hung && !crashedBefore) return this.run(clips, returnable, true);
       if (!intact || !place) {
-        const stages = steps.map(({ label }) => label).join(', ');
         throw new RunError(`The worker for ${stages} died: ${messageOf(error)}. Run the same command to go on`);
       }
       const stage = steps[place.step]!.label;
