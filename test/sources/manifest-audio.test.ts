@@ -54,6 +54,11 @@ describe("a manifest's audio", () => {
     assert.deepEqual(contents(entries), ['first', 'second', 'beside', 'up', 'decomposed', 'up', 'missing_audio']);
   });
 
+  it('may have its ending in the other letter case', async () => {
+    const root = tree({ list: listOf('a.wav', 'b.MP3'), 'a.WAV': 'upper', 'b.mp3': 'lower' });
+    assert.deepEqual(contents((await readAll(manifest, { files: join(root, 'list') })).entries), ['upper', 'lower']);
+  });
+
   it('comes from a server through faults, and only that server gets the headers', async (t) => {
     process.env.TEST_KEY = 'secret-key';
     const other = await serve(t, labelled('far.wav'));

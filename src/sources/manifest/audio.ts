@@ -98,7 +98,11 @@ export class AudioFinder {
   private *guesses(reference: string): Generator<[place: Place, form: string]> {
     const slashed = reference.replaceAll('\\', '/');
     const spellings = new Set([reference, slashed, slashed.normalize('NFC'), slashed.normalize('NFD')]);
-    const forms = (audioStem(reference) ? ['', '.wav'] : ENDINGS).flatMap((ending) =>
+    // Where the list was typed, `a.wav` may have opened `a.WAV`.
+    const stem = audioStem(slashed);
+    const given = slashed.slice(stem?.length);
+    if (stem) spellings.add(stem + given.toLowerCase()).add(stem + given.toUpperCase());
+    const forms = (stem ? ['', '.wav'] : ENDINGS).flatMap((ending) =>
       this.folders.map(([root, subfolder], index) => ({ root, subfolder, ending, form: `${index}${ending}` })),
     );
     forms.sort((a, b) => Number(b.form === this.lucky) - Number(a.form === this.lucky));
