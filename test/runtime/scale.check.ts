@@ -33,7 +33,7 @@ describe('at scale', { concurrency: true }, () => {
     const folder = tempFolder();
     const server = await serveFiles(folder);
     t.after(() => server.close());
-    async function peakMB(clips: number): Promise<number> {
+    async function memory(clips: number): Promise<{ peakMB: number; keptMB: number }> {
       await writeTar(join(folder, `${clips}.tar`), clips);
       const file = pipelineFile({
         source: { webdataset: { files: `${server.url}/${clips}.tar` } },
@@ -42,16 +42,20 @@ describe('at scale', { concurrency: true }, () => {
         runtime: { workers: 2 },
       });
       const { stdout } = await promisify(execFile)(process.execPath, [
+        '--expose-gc',
         repoPath('dist/test/support/slow-sink.js'),
         file,
+        String(clips),
       ]);
       const summary = JSON.parse(stdout);
       assert.equal(summary.written, clips);
-      t.diagnostic(`${clips} clips: ${Math.round(summary.peakMB)} MB`);
-      return summary.peakMB;
+      t.diagnostic(`${clips} clips: ${Math.round(summary.peakMB)} MB at most, ${summary.keptMB.toFixed(1)} MB kept`);
+      return summary;
     }
-    const [small, large] = await Promise.all([peakMB(10_000), peakMB(100_000)]);
-    assert.ok(large < 500 && large < 1.25 * small, `${small} MB, then ${large} MB`);
+    const [small, large] = await Promise.all([memory(10_000), memory(100_000)]);
+    // The short run ends before V8's heap has grown to its working size, so it is the live heap that shows a leak.
+    assert.ok(large.peakMB < 500 && large.peakMB < 1.4 * small.peakMB, 'the peak');
+    assert.ok(large.keptMB < 1.15 * small.keptMB, 'the live heap');
   });
 
   test('5,000 shards go from Hub to Hub in under 100 commits, and a resume reads only records', async (t) => {
