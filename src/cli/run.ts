@@ -63,7 +63,9 @@ export function reportSummary(summary: Summary): number {
   else if (status === 'unfinalized')
     log(`This task is done${speed}. Once all are, \`wavemill finalize\` publishes ${output}`);
   else {
-    log(`Stopped at the limit${speed}. ${output} is incomplete; a table loads as the split "${PARTIAL_SPLIT}".`);
+    log(
+      `Stopped at the limit${speed}. ${output} is incomplete. If it is a table, it loads as the split "${PARTIAL_SPLIT}".`,
+    );
     log('The same command without --limit finishes it');
   }
   return EXIT.done;

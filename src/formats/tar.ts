@@ -7,6 +7,8 @@ const BLOCK = 512;
 const TRAILER = 2 * BLOCK;
 /** Writers pad a tar to a record of at most a few MiB. More zeros are a download that was never filled in. */
 const MAX_PADDING = 8 * 2 ** 20;
+const OTHER_SOURCES =
+  'Check that `files` names tar shards. A spreadsheet needs the source `manifest`, and loose recordings `folder`';
 
 export interface TarMember {
   name: string;
@@ -91,16 +93,13 @@ export class TarReader {
       zeros = (last < 0 && end <= total ? zeros : 0) + tail.length - 1 - last;
       total += chunk.length;
       for (let member = ready.shift(); member; member = ready.shift()) yield member;
-      if (failure && end === 0)
-        throw this.error(
-          'is not a tar or tar.gz file. Check that `files` names tar shards. A spreadsheet needs the source `manifest`, and loose recordings `folder`',
-        );
+      if (failure && end === 0) throw this.error(`is not a tar or tar.gz file. ${OTHER_SOURCES}`);
       if (failure) throw this.damaged(`is damaged after byte ${end}: it has no valid tar header there`);
     }
 
     // tar-stream takes a tar that stops between two members for a whole one.
     if (total === 0) throw this.damaged('is empty');
-    if (total < BLOCK) throw this.damaged(`is not a tar, or is cut short: it has only ${total} bytes`);
+    if (total < BLOCK) throw this.error(`is not a tar, or is cut short: it has only ${total} bytes. ${OTHER_SOURCES}`);
     if (zeros < TRAILER) throw this.damaged(`is cut short: the tar stops after ${total} bytes, before its end mark`);
     if (zeros > MAX_PADDING) throw this.damaged(`is cut short: its last ${zeros} bytes are all zero`);
   }
