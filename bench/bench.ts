@@ -96,10 +96,10 @@ export class Bench {
   }
 
   /** Runs a pipeline, by name or path, with these vars and a new `output`. */
-  async wavemill(pipeline: string, vars: Record<string, string>): Promise<Run> {
+  async wavemill(pipeline: string, vars: Record<string, string>, ...flags: string[]): Promise<Run> {
     const output = join(tempFolder(), 'out');
     const sets = Object.entries({ ...vars, output }).map(([name, value]) => `--set=${name}=${value}`);
-    const args = ['run', pipeline, '--json', `--device=${this.flags.device}`, ...sets];
+    const args = ['run', pipeline, '--json', `--device=${this.flags.device}`, ...sets, ...flags];
     const [[result, peak], seconds] = await timed('wavemill', () => {
       const { child, done } = start(args, { env: OFFLINE });
       return Promise.all([done, peakBytes(child.pid!, done)]);

@@ -28,6 +28,8 @@ export async function encodeCorpus(bench: Bench, codec: Codec, model: string): P
     ],
     sink: { dataset: { to: '${output}' } },
   });
+  // Otherwise it would be the only one to read the model from the disk, and not from the system's cache.
+  await bench.wavemill(pipeline, {}, '--limit=1');
   return bench.wavemill(pipeline, {});
 }
 
