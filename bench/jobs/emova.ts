@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { distance } from 'fastest-levenshtein';
 import { cachePath, tokensIn } from '../../test/support/clip-outputs.js';
 import { filesIn } from '../../test/support/output.js';
 import type { Job } from '../bench.js';
@@ -9,10 +10,16 @@ import { modelFolder, unpackedCorpus } from '../unpacked.js';
 /** 90.6 million weights, nearly all used 25 times a second. */
 const GIGAFLOPS = 4.5;
 
+/** By edit distance, since one other code can change how repeats collapse. */
 function agreement(output: string, theirs: Record<string, number[]>): string {
   const ours = tokensIn(filesIn(output));
-  const same = Object.entries(theirs).filter(([path, codes]) => ours[cachePath(path)]?.join() === codes.join());
-  return `${same.length} of ${Object.keys(theirs).length} clips in every code`;
+  const spelled = (codes: number[] = []) => String.fromCharCode(...codes);
+  let [edits, total] = [0, 0];
+  for (const [path, codes] of Object.entries(theirs)) {
+    edits += distance(spelled(ours[cachePath(path)]), spelled(codes));
+    total += codes.length;
+  }
+  return `${total - edits} of ${total} codes`;
 }
 
 export default (async (bench) => {
