@@ -66,19 +66,19 @@ function failure(label: string, what: string, error: unknown): RunError {
 
 /** Opens stages that run one after the other in this thread. */
 export async function openChain(steps: Step[], device: Device, helpers?: (step: number) => Helpers): Promise<Chain> {
-  const links: { label: string; spec: StageSpec; processor: Processor }[] = [];
-  for (const { label, spec: given, options, assets } of steps) {
+  const links: { label: string; spec: StageSpec; processor: Processor; own: boolean }[] = [];
+  for (const step of steps) {
+    const { label, spec: given, options, assets } = step;
     try {
       const spec: StageSpec = typeof given === 'string' ? (await import(given)).default : given;
-      links.push({ label, spec, processor: await spec.open(options, assets, device) });
+      links.push({ label, spec, processor: await spec.open(options, assets, device), own: !letsGo(step) });
     } catch (error) {
       throw failure(label, 'to start', error);
     }
   }
 
   async function judge(step: number, live: [number, Clip][], guard?: Guard): Promise<(Drop | undefined)[]> {
-    const { label, spec, processor } = links[step]!;
-    const own = !letsGo(steps[step]!);
+    const { label, spec, processor, own } = links[step]!;
     if ('batch' in processor) {
       try {
         const clips = live.map(([, clip]) => clip);
@@ -120,11 +120,11 @@ export async function openChain(steps: Step[], device: Device, helpers?: (step: 
     afterStep?: AfterStep,
   ) {
     let live = group;
-    for (const [step, { label }] of links.entries()) {
+    for (const [step, { label, own }] of links.entries()) {
       if (live.length === 0) break;
       const start = performance.now();
       const verdicts = await judge(step, live, guard);
-      if (verdicts.length > 0 && verdicts.length !== live.length && !letsGo(steps[step]!)) {
+      if (own && verdicts.length > 0 && verdicts.length !== live.length) {
         throw new RunError(`Stage ${label} must return nothing, or one verdict for each clip of the batch`);
       }
       for (const [i, verdict] of verdicts.entries()) {

@@ -70,7 +70,9 @@ export default async function work({ clips, watchdog, backUp }: Task): Promise<u
     chain ??= openChain(steps, device, helpersOf(idle));
     const sweep = steps.every(letsGo) ? sweeper(clips) : undefined;
     const result = await (await chain)(clips, new Watchdog(watchdog), (finished) => {
+      // This sweep also notes the audio that the step has made, so that the next can free it.
       sweep?.();
+      if (finished.length === 0) return;
       for (const clip of finished) lighten(clip, onward);
       sweep?.();
     });
