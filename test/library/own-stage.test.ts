@@ -16,7 +16,7 @@ import {
   type Value,
 } from '../../src/index.js';
 import { pipelineFile, wavemill } from '../support/cli.js';
-import { makeRows, wavOf } from '../support/corpus.js';
+import { makeRows, RATE, wavOf } from '../support/corpus.js';
 import { repoPath, tempFolder } from '../support/files.js';
 import { filesIn, rowsOf } from '../support/output.js';
 import { runHere } from '../support/run.js';
@@ -136,4 +136,9 @@ test("a column may be a view of the clip's audio, or of an array that is filled 
 test('the duration follows audio that a stage has cut', async () => {
   const cut = each((clip) => void Object.assign(clip, { audio: { samples: clip.audio!.samples.slice(4), rate: 8 } }));
   assert.deepEqual(await through(({ duration }) => duration, stages.decode(), cut), [0.5, 1.5, 2.5]);
+});
+
+test('a stage that leaves the audio alone leaves the duration of the recording', async () => {
+  const chain = [stages.decode(), stages.resample({ rate: 11_025 }), each(() => {})];
+  assert.deepEqual(await through(({ duration }) => duration, ...chain), [8 / RATE, 16 / RATE, 24 / RATE]);
 });
